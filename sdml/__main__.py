@@ -1,0 +1,4 @@
+from sdml.cli import main
+
+if __name__ == "__main__":
+    main()

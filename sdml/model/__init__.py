@@ -1,0 +1,1 @@
+"""Likelihoods, training, clues and evaluation. Pure."""

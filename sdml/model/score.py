@@ -1,0 +1,27 @@
+"""What scoring says of a post."""
+
+from typing import Literal
+
+import msgspec
+
+Verdict = Literal["spam", "unsure", "ham"]
+
+
+class Clue(msgspec.Struct, frozen=True):
+    """One named piece of evidence. A post's log odds are the prior's plus its clues' weights."""
+
+    kind: str  # "word", "domain", "phone", "reputation", "blocked phrase" and so on
+    text: str  # what the clue points at, as normalized; empty when it is about the whole post
+    weight: float  # in natural log odds; above zero speaks for spam
+
+    def __str__(self) -> str:
+        """The clue in plain words. It quotes the post, so it is hostile text."""
+        return f'{self.kind} "{self.text}"' if self.text else self.kind
+
+
+class Score(msgspec.Struct, frozen=True, gc=False):
+    p_spam: float
+    p_ham: float
+    log_odds: float
+    verdict: Verdict
+    clues: tuple[Clue, ...] = ()  # when asked for: all of them, from most spam-like to most ordinary

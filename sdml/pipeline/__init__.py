@@ -1,0 +1,1 @@
+"""The batch jobs: fetch, import, analyze, prepare."""

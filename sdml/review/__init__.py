@@ -1,0 +1,1 @@
+"""The operator's side: verdicts, the page, the terminal and alerts."""

@@ -1,0 +1,123 @@
+"""Opening the SQLite files, and bringing them to this release's format."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, create_engine
+from sqlalchemy.exc import DatabaseError, IntegrityError
+
+from sdml.errors import SdmlError
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the migrations inside the package; a checkout has them beside it.
+MIGRATIONS = next(path for path in (_PACKAGE / "migrations", _PACKAGE.parent / "migrations") if path.is_dir())
+LOCK_WAIT_SECONDS = 30
+
+
+class StorageError(SdmlError):
+    """SQLite could not do its part: a lock held too long, a full disk, a damaged file."""
+
+
+class Database:
+    """One SQLite file, created or migrated on first use. Safe to share between threads."""
+
+    def __init__(self, path: Path, history: str, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
+        self.path = path
+        self._history = MIGRATIONS / history
+        self._engine = create_engine(
+            URL.create("sqlite", database=str(path)),
+            # sqlite3's own transaction handling is off, so that each BEGIN below is the only one.
+            connect_args={"timeout": lock_wait, "isolation_level": None},
+            hide_parameters=True,
+            max_overflow=-1,
+        )
+        self._opening = threading.Lock()
+        self._opened = False
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """A consistent snapshot, which blocks no writer."""
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        """A transaction that holds the write lock from its start, and commits unless its block raises."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        try:
+            self._open()
+            with self._engine.begin() as connection:
+                connection.exec_driver_sql(begin)
+                yield connection
+        except IntegrityError:
+            raise
+        except DatabaseError as error:
+            raise StorageError(f"Cannot use the database {self.path}: {error.orig}.") from error
+
+    def _open(self) -> None:
+        with self._opening:
+            if self._opened:
+                return
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self._engine.connect() as connection:
+                current = self._is_current(connection)
+            if not current:
+                self._migrate()
+            self._opened = True
+
+    def _is_current(self, connection: Connection) -> bool:
+        # A migration's file name starts with its revision, which spares importing Alembic on every run.
+        known = sorted(script.name.split("_")[0] for script in self._history.glob("[0-9]*.py"))
+        tables = connection.exec_driver_sql("SELECT name FROM sqlite_master").scalars().all()
+        if not tables:
+            return False
+        if "alembic_version" not in tables:
+            raise SdmlError(f"{self.path} is another program's database. Set 'database' to a new file.")
+        revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+        if revision not in known:
+            raise SdmlError(
+                f"{self.path} was written by a newer release of sdml (format {revision}), "
+                "and was left untouched. Upgrade sdml to open it."
+            )
+        return bool(revision == known[-1])
+
+    def _migrate(self) -> None:
+        from alembic.command import upgrade
+        from alembic.config import Config
+        from filelock import FileLock
+
+        config = Config()
+        config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+        config.set_main_option("path_separator", "newline")
+        config.set_main_option("version_locations", str(self._history).replace("%", "%%"))
+        # SQLite does not wait for its lock when it changes the journal mode, so two first runs need ours.
+        with _ALEMBIC, FileLock(f"{self.path}.lock"), self._engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+            config.attributes["connection"] = connection
+            upgrade(config, "head")
+
+
+# Alembic keeps the running migration in module globals.
+_ALEMBIC = threading.Lock()
+
+
+class Storage:
+    """sdml's three files. They are apart so that a bulk write never holds up a flag."""
+
+    def __init__(self, database: Path, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
+        self.state = Database(database, "state", lock_wait)
+        self.corpus = Database(database.with_suffix(f".corpus{database.suffix}"), "corpus", lock_wait)
+        self.models = Database(database.with_suffix(f".models{database.suffix}"), "models", lock_wait)
+
+    def __iter__(self) -> Iterator[Database]:
+        return iter((self.state, self.corpus, self.models))
+
+    def close(self) -> None:
+        for database in self:
+            database.close()
