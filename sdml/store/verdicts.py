@@ -1,6 +1,16 @@
 """The operators' verdicts: a log that only grows. The last row about a text stands; a null label retracts."""
 
-from sqlalchemy import Column, Float, Integer, LargeBinary, MetaData, Table, Text
+import time
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+import msgspec
+from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, MetaData, Table, Text, select
+
+from sdml.post import Post
+from sdml.store.scanned import posts
+
+Judgement = Literal["spam", "ham", "other"]
 
 verdicts = Table(
     "verdicts",
@@ -15,3 +25,49 @@ verdicts = Table(
     Column("contacts", Text),  # the post's contacts, separated by spaces
     Column("post", LargeBinary),  # the post as it was judged, in the post format
 )
+_decode_post = msgspec.json.Decoder(Post).decode
+
+
+class Entry(NamedTuple):
+    label: Judgement | None
+    who: str
+    at: float
+    post: Post
+
+
+def label_of(connection: Connection, post: Post, before: int | None = None) -> Judgement | None:
+    """The verdict that stands on this very text of the post, or that stood before a revision."""
+    query = select(verdicts.c.label).filter_by(site=post.site, id=post.id, text_hash=post.text_hash)
+    if before is not None:
+        query = query.where(verdicts.c.revision < before)
+    return connection.scalar(query.order_by(verdicts.c.revision.desc()).limit(1))
+
+
+def record(
+    connection: Connection, post: Post, label: Judgement | None, *, who: str, contacts: Collection[str]
+) -> int | None:
+    """Append a verdict and return its revision, or None if it only repeats the one that stands."""
+    if label_of(connection, post) == label:
+        return None
+    text = {"site": post.site, "id": post.id, "text_hash": post.text_hash}
+    connection.execute(posts.update().filter_by(**text).values(label=label))
+    row = {"label": label, "who": who, "at": time.time(), "contacts": " ".join(contacts)}
+    return connection.execute(verdicts.insert(), text | row | {"post": msgspec.json.encode(post)}).lastrowid
+
+
+def undo(connection: Connection, revisions: Collection[int], *, who: str) -> list[Post]:
+    """Restore what stood before these verdicts, and return their posts. One since overruled is left alone."""
+    restored = []
+    for row in connection.execute(select(verdicts).where(verdicts.c.revision.in_(revisions))).all():
+        post = _decode_post(row.post)
+        if label_of(connection, post) == row.label:
+            earlier = label_of(connection, post, before=row.revision)
+            record(connection, post, earlier, who=who, contacts=row.contacts.split())
+            restored.append(post)
+    return restored
+
+
+def history(connection: Connection, post: Post) -> list[Entry]:
+    """The verdicts on every text that the post has had, newest first."""
+    query = select(verdicts).filter_by(site=post.site, id=post.id).order_by(verdicts.c.revision.desc())
+    return [Entry(row.label, row.who, row.at, _decode_post(row.post)) for row in connection.execute(query)]
