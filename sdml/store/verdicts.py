@@ -5,10 +5,9 @@ from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, MetaData, Table, Text, select
+from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, MetaData, Table, Text, select, sql
 
 from sdml.post import Post
-from sdml.store.scanned import posts
 
 Judgement = Literal["spam", "ham", "other"]
 
@@ -25,6 +24,8 @@ verdicts = Table(
     Column("contacts", Text),  # the post's contacts, separated by spaces
     Column("post", LargeBinary),  # the post as it was judged, in the post format
 )
+# Named here, not imported, because `scanned` asks this module for each post's label.
+_posts = sql.table("posts", *map(sql.column, ("site", "id", "text_hash", "label")))
 _decode_post = msgspec.json.Decoder(Post).decode
 
 
@@ -50,7 +51,7 @@ def record(
     if label_of(connection, post) == label:
         return None
     text = {"site": post.site, "id": post.id, "text_hash": post.text_hash}
-    connection.execute(posts.update().filter_by(**text).values(label=label))
+    connection.execute(_posts.update().filter_by(**text).values(label=label))
     row = {"label": label, "who": who, "at": time.time(), "contacts": " ".join(contacts)}
     return connection.execute(verdicts.insert(), text | row | {"post": msgspec.json.encode(post)}).lastrowid
 
