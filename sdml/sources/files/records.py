@@ -1,0 +1,51 @@
+"""What the readers yield, and the limits that they all keep."""
+
+import msgspec
+
+from sdml.errors import SdmlError
+from sdml.post import Post
+from sdml.report import Report
+
+# Stack Exchange allows 30,000 characters of Markdown, and 65,536 on a few sites.
+MAX_POST_CHARACTERS = 1_000_000
+# Room for the longest post with all of it escaped, or for a page of an API response on one line.
+MAX_RECORD_BYTES = 8 << 20
+MAX_NESTING = 32
+TOO_LARGE = f"a record, or the gap between two, is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
+
+
+class Skipped(msgspec.Struct, frozen=True):
+    """A record that is no usable post. `detail` may quote the file, so it is hostile text."""
+
+    where: str  # such as "line 12", or "line 1, item 40" where a line holds many records
+    reason: str
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.reason}{f' ({self.detail})' if self.detail else ''}"
+
+
+class Survivor(msgspec.Struct, frozen=True, gc=False):
+    """A post that has no label, but comes from a source that holds only what moderators let stand."""
+
+    post: Post
+
+
+Record = Post | Report | Survivor | Skipped
+Located = tuple[str, Record]
+
+
+class BadRecordError(Exception):
+    """One record is unusable, and the rest of its file can still be read."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason)
+        self.reason, self.detail = reason, detail
+
+    def at(self, where: str) -> Located:
+        return where, Skipped(where, self.reason, self.detail)
+
+
+class BadFileError(SdmlError):
+    """The file cannot be read any further. The message leaves out the file's name."""
