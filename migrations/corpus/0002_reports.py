@@ -15,7 +15,7 @@ def upgrade() -> None:
         sa.Column("report", sa.LargeBinary, nullable=False),
     )
     op.create_table(
-        "bookmarks",
+        "notes",
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("value", sa.LargeBinary, nullable=False),
     )

@@ -1,13 +1,13 @@
 """Commands that fill the corpus and write it out."""
 
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from sdml.cli.context import App
-from sdml.text.printable import printable
 
 if TYPE_CHECKING:
     from sdml.pipeline.tally import Tally
@@ -80,13 +80,54 @@ def export(app: App) -> None:
     sys.stdout.buffer.flush()
 
 
+@click.command()
+@click.argument("source", required=False, type=click.Choice(["metasmoke", "ordinary"]))
+@click.option(
+    "--since",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="For metasmoke: start from this day, as after importing a dump.",
+)
+@click.option(
+    "--requests",
+    type=click.IntRange(min=1),
+    help="For ordinary posts: the budget of API requests. By default 200, or 50 with no key.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print each source's counts as a JSON object.")
+@click.pass_obj
+def fetch(app: App, source: str | None, since: datetime | None, requests: int | None, as_json: bool) -> None:
+    """Add metasmoke's labelled reports and ordinary posts to the corpus.
+
+    Fetches both unless one is named. metasmoke needs a key. Each goes on from where it last stopped.
+
+    \b
+    Examples:
+      sdml fetch
+      sdml fetch metasmoke --since 2024-05-01
+      sdml fetch ordinary --requests 1000
+    """
+    from sdml.pipeline.fetch import fetch_all
+    from sdml.pipeline.fetch_metasmoke import fetch_metasmoke
+    from sdml.pipeline.fetch_ordinary import fetch_ordinary
+
+    if since and source != "metasmoke":
+        raise click.UsageError("--since goes with 'sdml fetch metasmoke'.")
+    if requests and source != "ordinary":
+        raise click.UsageError("--requests goes with 'sdml fetch ordinary'.")
+    if source == "metasmoke":
+        _show(fetch_metasmoke(app.settings, app.storage, since and since.replace(tzinfo=UTC)), as_json)
+    elif source == "ordinary":
+        _show(fetch_ordinary(app.settings, app.storage, requests), as_json)
+    else:
+        fetch_all(app.settings, app.storage, lambda tally: _show(tally, as_json))
+
+
 def _show(tally: "Tally", as_json: bool) -> None:
     import json
 
     import msgspec
 
-    for line in [json.dumps(msgspec.to_builtins(tally))] if as_json else tally.lines():
-        click.echo(printable(line))
+    click.echo(json.dumps(msgspec.to_builtins(tally)) if as_json else tally)
 
 
-COMMANDS: list[click.Command] = [import_files, export]
+COMMANDS: list[click.Command] = [fetch, import_files, export]

@@ -41,7 +41,7 @@ class Import:
                 except SdmlError as error:
                     raise SdmlError(f"{error} Nothing was imported.") from None
             if tally.skipped and not staged.count:
-                raise SdmlError("\n".join(("No record could be imported.", *tally.lines())))
+                raise SdmlError(f"No record could be imported.\n{tally}")
             with progress("Storing", staged.count, "records") as advance:
                 for batch in staged.batches():
                     with storage.corpus.write() as connection:
@@ -56,7 +56,7 @@ class Import:
             for where, record in read_records(path, self._site, self._dates, _in_kibibytes(advance)):
                 if isinstance(record, Survivor):
                     if not record.post.site:
-                        raise SdmlError(f"Cannot tell which site {name} is from. Add --site HOST.")
+                        raise SdmlError(f"Which site is {name} from? Add --site HOST.")
                     self._presumed += not self._label
                     record = record.post if self._label else record
                 if self._label and isinstance(record, Post):

@@ -2,18 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 import msgspec
+from sqlalchemy import Connection
 
 from sdml.pipeline.tally import Tally
 from sdml.post import Post
 from sdml.report import Report, winning_post
 from sdml.sources.files.records import Located, Skipped, Survivor
-from sdml.store import corpus, reports
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
+from sdml.store import corpus, metasmoke_reports
 
 
 class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -68,13 +65,13 @@ class _News:
         self.labelled += bool(entry.post or (entry.report and entry.report.post.label))
 
 
-def merge(connection: "Connection", batch: Iterable[Entry], tally: Tally) -> None:
+def merge(connection: Connection, batch: Iterable[Entry], tally: Tally) -> None:
     """Apply entries about a few thousand posts. Applying them again changes nothing."""
     news: defaultdict[str, _News] = defaultdict(_News)
     for entry in batch:
         news[entry.key].take(entry)
     stored_posts = corpus.find(connection, news.keys())
-    stored_reports = reports.find(connection, news.keys())
+    stored_reports = metasmoke_reports.find(connection, news.keys())
     changed_reports: list[Report] = []
     changed: dict[str, Post | None] = {}
     for key, new in news.items():
@@ -93,7 +90,7 @@ def merge(connection: "Connection", batch: Iterable[Entry], tally: Tally) -> Non
         if post != stored:
             changed[key] = post
         _count(tally, stored, post, new.labelled)
-    reports.save(connection, changed_reports)
+    metasmoke_reports.save(connection, changed_reports)
     corpus.remove(connection, [key for key, post in changed.items() if not post])
     corpus.add(connection, [post for post in changed.values() if post])
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import msgspec
 
 from sdml.sources.files import Skipped
+from sdml.text.printable import printable
 
 PLACES_SHOWN = 10
 
@@ -14,7 +15,8 @@ class SkipCount(msgspec.Struct):
     places: list[str] = []  # the first few
 
 
-class Tally(msgspec.Struct):
+class Tally(msgspec.Struct, kw_only=True):
+    source: str | None = None  # of a fetch
     added: int = 0
     updated: int = 0
     duplicate: int = 0
@@ -31,11 +33,13 @@ class Tally(msgspec.Struct):
         if len(reason.places) < PLACES_SHOWN:
             reason.places.append(f"{skipped.where} ({skipped.detail})" if skipped.detail else skipped.where)
 
-    def lines(self) -> Iterator[str]:
-        """The account in plain words. It may quote a file, so it is hostile text."""
-        yield ", ".join(
-            f"{getattr(self, name):,} {name}" for name in ("added", "updated", "duplicate", "skipped")
-        )
+    def __str__(self) -> str:
+        """The account in plain words, safe for a terminal."""
+        return "\n".join(map(printable, self._lines()))
+
+    def _lines(self) -> Iterator[str]:
+        counts = (f"{getattr(self, name):,} {name}" for name in ("added", "updated", "duplicate", "skipped"))
+        yield (f"{self.source}: " if self.source else "") + ", ".join(counts)
         if self.relabelled:
             yield f"  {self.relabelled:,} of those updated changed label"
         if self.removed:

@@ -84,7 +84,7 @@ def _from_words(text: str, day_first: bool) -> datetime:
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text[:100])
     # It also fills in what is missing, so a whole date is one that no default can change.
     moment, again = (
-        parser.parse(text, default, dayfirst=day_first, tzinfos=_offset)
+        parser.parse(text, default=default, dayfirst=day_first, tzinfos=_offset)
         for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
     )
     if moment != again:

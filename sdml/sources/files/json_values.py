@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from sdml.post import Post
 from sdml.sources.api_items import posts_of, read_item
 from sdml.sources.files.fields import Reading, checked
 from sdml.sources.files.records import MAX_NESTING, TOO_DEEP, BadRecordError, Located, Survivor
@@ -48,11 +49,14 @@ def _api_records(item: dict[str, Any], where: str, reading: Reading) -> Iterator
         posts = posts_of(read_item(item))
     except (ValueError, msgspec.ValidationError) as error:
         raise BadRecordError("not an item as the API gives it", str(error)[:100]) from None
-    for post in posts:
-        try:
-            yield where, Survivor(checked(msgspec.structs.replace(post, site=post.site or reading.site)))
-        except BadRecordError as error:
-            yield error.at(where)
+    return (survivor(msgspec.structs.replace(post, site=post.site or reading.site), where) for post in posts)
+
+
+def survivor(post: Post, where: str) -> Located:
+    try:
+        return where, Survivor(checked(post))
+    except BadRecordError as error:
+        return error.at(where)
 
 
 def _too_deep(value: Any) -> bool:

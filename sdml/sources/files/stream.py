@@ -47,7 +47,7 @@ class Counted(io.RawIOBase):
 
 def unpacked(file: IO[bytes], on_read: Callable[[int], None]) -> Generator[bytes, None, None]:
     counted = Counted(file, on_read)
-    buffered = io.BufferedReader(counted)
+    buffered: io.BufferedReader = io.BufferedReader(counted)
     magic = buffered.peek(_MAGIC_BYTES)
     if _ARCHIVE.match(magic) or _COMPRESSED.match(magic):
         from sdml.sources.files.packing import decompress, extract
