@@ -1,23 +1,35 @@
-"""Whether SmokeDetector has reported a post, as metasmoke last said."""
+"""The latest version of every metasmoke report.
 
-from collections.abc import Mapping
+Reports that lost are kept too, text and all: when feedback on the winner changes, the next one takes over.
+"""
 
-from sqlalchemy import Boolean, Column, Connection, Float, Integer, MetaData, Table, select
+from collections.abc import Collection, Sequence
+
+import msgspec
+from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, Table, Text, select
+
+from sdml.report import Report
 
 reports = Table(
     "reports",
     MetaData(),
-    Column("seq", Integer, primary_key=True),  # the scanned post's
-    Column("reported", Boolean),
-    Column("checked_at", Float),
+    Column("key", Text, primary_key=True),  # the post's
+    Column("identity", Integer, primary_key=True),
+    Column("report", LargeBinary),
 )
+_decode = msgspec.json.Decoder(Report).decode
 
 
-def checked_at(connection: Connection, seqs: list[int]) -> dict[int, float]:
-    query = select(reports.c.seq, reports.c.checked_at).where(reports.c.seq.in_(seqs))
-    return {row.seq: row.checked_at for row in connection.execute(query)}
+def find(connection: Connection, keys: Collection[str]) -> dict[str, list[Report]]:
+    """The reports on each of a few thousand posts."""
+    found: dict[str, list[Report]] = {}
+    rows = connection.execute(select(reports.c.key, reports.c.report).where(reports.c.key.in_(keys)))
+    for key, report in rows:
+        found.setdefault(key, []).append(_decode(report))
+    return found
 
 
-def record(connection: Connection, reported: Mapping[int, bool], now: float) -> None:
-    rows = [{"seq": seq, "reported": answer, "checked_at": now} for seq, answer in reported.items()]
-    connection.execute(reports.insert().prefix_with("OR REPLACE"), rows)
+def save(connection: Connection, batch: Sequence[Report]) -> None:
+    if batch:
+        rows = [{"key": r.post.key, "identity": r.identity, "report": msgspec.json.encode(r)} for r in batch]
+        connection.execute(reports.insert().prefix_with("OR REPLACE"), rows)
