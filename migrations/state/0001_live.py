@@ -32,5 +32,36 @@ def upgrade() -> None:
         sa.Column("clues", sa.Text, nullable=False),
         sa.Column("body", sa.Text),
         sa.UniqueConstraint("site", "id"),
+        sa.Index("posts_by_thread", "site", "question_id"),
+        sa.Index(
+            "posts_to_expire", "scored_at", sqlite_where=sa.text("flagged_at IS NULL AND label IS NULL")
+        ),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("seq", sa.Integer, primary_key=True),
+        sa.Column("job", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "sites",
+        sa.Column("site", sa.Text, primary_key=True),
+        sa.Column("activity", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "notes",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("value", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "history",
+        sa.Column("at", sa.Float, primary_key=True),
+        sa.Column("events", sa.Integer, nullable=False),
+        sa.Column("checked", sa.Integer, nullable=False),
+        sa.Column("posts", sa.Integer, nullable=False),
+        sa.Column("flags", sa.Integer, nullable=False),
+        sa.Column("queue", sa.Integer, nullable=False),
+        sa.Column("queue_delay", sa.Float, nullable=False),
+        sa.Column("feed_age", sa.Float, nullable=False),
+        sa.Column("quota_remaining", sa.Integer, nullable=False),
     )

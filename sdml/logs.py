@@ -1,0 +1,58 @@
+"""Logs on stderr: one line an event, with no key and no control character in it."""
+
+import logging
+import sys
+from urllib.parse import quote_plus
+
+import structlog
+from structlog.typing import EventDict, Processor, WrappedLogger
+
+from sdml.settings import Settings
+from sdml.text.printable import printable
+
+
+def configure_logs(settings: Settings) -> None:
+    """Route `structlog.get_logger()`, and the warnings of libraries, to stderr."""
+    keys = (settings.stackexchange.key, settings.metasmoke.key, settings.web.password)
+    secrets = [form for key in keys if key for form in (key, quote_plus(key))]
+
+    def make_safe(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:
+        for name, value in event.items():
+            if isinstance(value, str) and name not in ("level", "timestamp"):
+                for secret in secrets:
+                    value = value.replace(secret, "***")
+                lines = value.splitlines() if name == "exception" else [value]
+                event[name] = "\n".join(map(printable, lines))
+        return event
+
+    as_json = settings.daemon.log_format == "json"
+    render: Processor = (
+        structlog.processors.JSONRenderer()
+        if as_json
+        else structlog.dev.ConsoleRenderer(
+            colors=sys.stderr.isatty(),
+            sort_keys=False,
+            pad_event_to=12,
+            exception_formatter=structlog.dev.plain_traceback,
+        )
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(
+        structlog.stdlib.ProcessorFormatter(
+            processors=[
+                structlog.stdlib.add_log_level,
+                structlog.processors.TimeStamper("iso" if as_json else "%Y-%m-%d %H:%M:%S", utc=as_json),
+                structlog.processors.format_exc_info,
+                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+                make_safe,
+                render,
+            ]
+        )
+    )
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("sdml").setLevel(logging.INFO)
+    structlog.configure(
+        processors=[structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=lambda *_: logging.getLogger("sdml"),
+        wrapper_class=structlog.stdlib.BoundLogger,
+    )

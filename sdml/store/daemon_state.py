@@ -1,0 +1,104 @@
+"""What the daemon says of itself, for `status`, the dashboard and alerts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import msgspec
+from filelock import FileLock, Timeout
+from sqlalchemy import Column, Connection, Float, Integer, MetaData, Table, func, select
+
+from sdml.errors import SdmlError
+from sdml.store import notes
+from sdml.store.database import Database
+
+# "feed": no connection or no events. "quota": spent. "key": refused. "api": failing. "storage": locked or
+# full. "model": stale. "refresh": the nightly one failed. "worker": a bug.
+Problem = Literal["feed", "quota", "key", "api", "storage", "model", "refresh", "worker"]
+
+
+class Status(msgspec.Struct, frozen=True, kw_only=True):
+    """Written every few seconds. Times are Unix seconds."""
+
+    running: bool
+    at: float
+    started_at: float
+    last_event_at: float | None
+    queue: int  # events whose threads wait to be fetched
+    queue_delay: float  # how long the oldest of them has waited
+    quota_remaining: int
+    quota_max: int
+    unchecked_share: float  # of the last day's events, those whose full posts and answers were not read
+    problems: dict[Problem, str]  # those that stand now, each with a sentence for the operator
+
+    def feed_age(self, now: float) -> float:
+        return now - (self.last_event_at or self.started_at)
+
+
+class Sample(msgspec.Struct, frozen=True, kw_only=True):
+    """About a minute of the daemon's life: four counts since the last sample, then four levels."""
+
+    at: float
+    events: int
+    checked: int  # events whose threads were fetched
+    posts: int  # posts scored in full
+    flags: int
+    queue: int
+    queue_delay: float
+    feed_age: float
+    quota_remaining: int
+
+
+history = Table(
+    "history",
+    MetaData(),
+    *(Column(each.name, Float if each.type is float else Integer) for each in msgspec.structs.fields(Sample)),
+)
+
+
+@contextmanager
+def sole_daemon(state: Database) -> Iterator[None]:
+    """Hold the daemon's lock, which the system releases however the process ends."""
+    try:
+        held = _lock(state).acquire(timeout=1)
+    except Timeout:
+        raise SdmlError(f"Another sdml daemon is already running on {state.path}.") from None
+    with held:
+        yield
+
+
+def read_status(state: Database) -> Status | None:
+    """The last snapshot, or None if no daemon has run here. A killed daemon reads as not running."""
+    with state.read() as connection:
+        status = notes.read(connection, "status", Status)
+    if status is None:
+        return None
+    try:
+        with _lock(state).acquire(blocking=False):
+            return msgspec.structs.replace(status, running=False, problems={})
+    except Timeout:
+        return status
+
+
+def write_status(connection: Connection, status: Status) -> None:
+    notes.write(connection, "status", status)
+
+
+def add_sample(connection: Connection, sample: Sample, *, keep_from: float) -> None:
+    connection.execute(history.insert().prefix_with("OR REPLACE"), msgspec.structs.asdict(sample))
+    connection.execute(history.delete().where(history.c.at < keep_from))
+
+
+def samples(connection: Connection, since: float) -> list[Sample]:
+    rows = connection.execute(select(history).where(history.c.at >= since).order_by(history.c.at))
+    return [Sample(**row) for row in rows.mappings()]
+
+
+def events_and_checked(connection: Connection, since: float) -> tuple[int, int]:
+    totals = select(func.total(history.c.events), func.total(history.c.checked)).where(history.c.at >= since)
+    events, checked = connection.execute(totals).one()
+    return int(events), int(checked)
+
+
+def _lock(state: Database) -> FileLock:
+    return FileLock(f"{state.path}.daemon.lock")

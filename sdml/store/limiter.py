@@ -1,0 +1,77 @@
+"""The one limiter of API calls, shared by every process that uses the database."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock
+from msgspec.structs import replace
+
+from sdml.quota import LONGEST_BAN, Quota, QuotaSpent, Turn
+from sdml.settings.live import StackExchangeSettings
+from sdml.store import notes
+from sdml.store.database import Database
+
+
+class Limiter:
+    """Lets one call out at a time, so that no call can cross the reply that asks for a backoff.
+
+    Only the daemon is `paced`: a command's calls go as fast as is allowed, and slow the daemon's pace.
+    """
+
+    def __init__(self, state: Database, settings: StackExchangeSettings, *, paced: bool = False) -> None:
+        self._state = state
+        self._paced = paced
+        self._fresh = Quota.fresh(
+            keyed=bool(settings.key), reserve=settings.quota_reserve, cap=settings.max_requests_per_day
+        )
+        self._unsaved: Quota | None = None
+
+    def quota(self) -> Quota:
+        with self._state.read() as connection:
+            known = self._unsaved or notes.read(connection, "quota", Quota) or self._fresh
+        if known.keyed != self._fresh.keyed:
+            known = replace(self._fresh, paused_until=known.paused_until)
+        return replace(known, reserve=self._fresh.reserve, cap=self._fresh.cap).at(time.time())
+
+    @contextmanager
+    def turn(self) -> Iterator[Turn]:
+        """Wait out any backoff, and hold off other callers. Raises `QuotaSpent` rather than wait long."""
+        self._wait(self.quota())
+        with FileLock(f"{self._state.path}.api.lock"):
+            self._wait(self.quota())
+            turn = Turn(self.quota().charged(time.time(), paced=self._paced))
+            self._save(turn.quota)
+            try:
+                yield turn
+            finally:
+                # Should the database be locked or full, this process at least remembers the backoff.
+                self._unsaved = turn.quota
+                self._save(turn.quota)
+
+    def saved_filter(self) -> str | None:
+        with self._state.read() as connection:
+            return notes.read(connection, "filter", str)
+
+    def save_filter(self, name: str) -> None:
+        with self._state.write() as connection:
+            notes.write(connection, "filter", name)
+
+    def _save(self, quota: Quota) -> None:
+        with self._state.write() as connection:
+            notes.write(connection, "quota", quota)
+        self._unsaved = None
+
+    def _wait(self, quota: Quota) -> None:
+        wait = quota.ready_at() - time.time()
+        if wait > (LONGEST_BAN if quota.spendable else 0):
+            raise QuotaSpent(why_spent(quota))
+        time.sleep(max(wait, 0))
+
+
+def why_spent(quota: Quota) -> str:
+    if quota.cap == 0:
+        return "No API calls are allowed: stackexchange.max_requests_per_day is 0."
+    until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(quota.ready_at()))
+    advice = "" if quota.keyed else " A key in stackexchange.key raises it to 10,000 requests a day."
+    return f"sdml's share of the Stack Exchange API quota is spent; the next call is at {until}.{advice}"
