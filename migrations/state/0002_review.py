@@ -100,7 +100,8 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.execute(
-        "CREATE VIRTUAL TABLE words USING fts5(title, author, body, content=posts, content_rowid=seq, columnsize=0)"
+        "CREATE VIRTUAL TABLE words USING fts5"
+        "(title, author, body, content=posts, content_rowid=seq, columnsize=0)"
     )
     for name, definition in INDEXES.items():
         op.execute(f"CREATE INDEX {name} ON posts {definition}")

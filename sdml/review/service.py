@@ -1,31 +1,45 @@
 """The review page and its background work, as one thing to start and stop."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from wsgiref.types import WSGIApplication
 
-from flask import Flask
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
+from sdml.review.alerts import Destination
+from sdml.review.chores import repeating
+from sdml.review.desk import Desk
+from sdml.review.smoke import look_up_reports
+from sdml.review.web.app import create_app
 from sdml.review.web.guard import guarded
 from sdml.review.web.server import serve
 from sdml.settings import Settings
+from sdml.sources.metasmoke import Metasmoke
+from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 
-if TYPE_CHECKING:
-    from sdml.store.current import CurrentModel
+ALERT_SECONDS = 1
+LOOKUP_SECONDS = 3
 
 
 @contextmanager
 def review_service(
     settings: Settings,
     storage: Storage,
-    model: "CurrentModel",
+    model: CurrentModel,
     mounts: Mapping[str, WSGIApplication],
     alerts: bool = True,
 ) -> Iterator[str]:
-    """Serve the page and `mounts` until the block ends. Yields the page's URL."""
-    app = guarded(DispatcherMiddleware(Flask(__name__), dict(mounts)), settings.web)
-    with serve(app, settings.web) as url:
+    """Serve the page and `mounts`, send alerts and ask metasmoke, until the block ends. Yields its URL."""
+    desk = Desk(settings, storage, model)
+    app = guarded(DispatcherMiddleware(create_app(desk), dict(mounts)), settings.web)
+    with ExitStack() as running:
+        url = running.enter_context(serve(app, settings.web))
+        for number, wanted in enumerate(settings.alerts if alerts else (), start=1):
+            destination = Destination(desk, wanted, number)
+            running.enter_context(repeating(destination.name, destination.step, ALERT_SECONDS))
+        if settings.metasmoke.key:
+            step = partial(look_up_reports, storage.state, Metasmoke(settings.metasmoke))
+            running.enter_context(repeating("metasmoke lookup", step, LOOKUP_SECONDS))
         yield url

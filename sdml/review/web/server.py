@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 from wsgiref.types import WSGIApplication
 
-from waitress import create_server, wasyncore
+from waitress import wasyncore
+from waitress.server import create_server
 
 from sdml.errors import SdmlError
 from sdml.settings.review import WebSettings

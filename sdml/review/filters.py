@@ -1,0 +1,81 @@
+"""Filters as an operator types them, in a form or as options."""
+
+import re
+import time
+from datetime import UTC, datetime
+from typing import get_args
+
+import msgspec
+
+from sdml.errors import SdmlError
+from sdml.store.search import Filter, Standing
+
+LONGEST_FILTER = 200
+_SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+
+
+def read_filter(
+    standings: tuple[str, ...] = (),
+    *,
+    label: str = "",
+    site: str = "",
+    since: str = "",
+    until: str = "",
+    text: str = "",
+    domain: str = "",
+    unreported: bool = False,
+) -> Filter:
+    if max(map(len, (site, text, domain))) > LONGEST_FILTER:
+        raise SdmlError(f"A filter may have at most {LONGEST_FILTER} characters.")
+    fields = {
+        "standings": standings,
+        "label": label,
+        "site": _host(site),
+        "since": _moment(since),
+        "until": _moment(until, end_of_day=True),
+        "words": text.strip(),
+        "domain": _host(domain),
+        "unreported": unreported,
+    }
+    try:
+        return msgspec.convert(fields, Filter)
+    except msgspec.ValidationError:
+        raise SdmlError(
+            f"Filter by a verdict of sdml's ({', '.join(get_args(Standing))}) "
+            "or of yours (spam, ham, other, none)."
+        ) from None
+
+
+def waiting(show: str = "", site: str = "") -> Filter:
+    """The queue, or a part of it: "flags", "unsure" or "unreported"."""
+    standings = {"": ("spam", "unsure"), "flags": ("spam",), "unreported": ("spam",)}.get(show, ("unsure",))
+    return read_filter(standings, label="none", site=site, unreported=show == "unreported")
+
+
+def _host(text: str) -> str:
+    """The host in a name or an address.
+
+    >>> _host(" https://www.SuperUser.com/questions ")
+    'superuser.com'
+    """
+    return text.strip().lower().split("//", 1)[-1].partition("/")[0].removeprefix("www.")
+
+
+def _moment(text: str, *, end_of_day: bool = False) -> float | None:
+    """Unix seconds from an age, or from an ISO 8601 date or time, which is in UTC unless it says otherwise.
+
+    >>> _moment("1970-01-02"), _moment("1970-01-02", end_of_day=True)
+    (86400.0, 172800.0)
+    """
+    if not (text := text.strip()):
+        return None
+    if age := re.fullmatch(r"([0-9]{1,6})([mhdw])", text):
+        return time.time() - int(age[1]) * _SECONDS[age[2]]
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise SdmlError(
+            f"'{text[:40]}' is no date. Give one such as 2024-05-01, or an age such as 2h or 7d."
+        ) from None
+    whole_day = end_of_day and len(text) <= len("2024-05-01")
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() + whole_day * _SECONDS["d"]

@@ -1,0 +1,174 @@
+// The queue: moving through it, and keeping it current without moving what is being read.
+
+import { $, bind, boxes, count, decide, fetchReader, fragment, inTurn, read, remember, toast, undo } from "./desk.js";
+
+const POLL_MS = 2000;
+const HIDDEN_POLL_MS = 15000;
+const list = $("#entries");
+const skipped = new Set();
+const ticks = new Map(); // those the operator has changed, which outlast a regrouping
+const unseen = new Set(); // posts that arrived above the part of the list in view
+let ahead = {}; // the next entry's reader, fetched early
+let changes = 0; // lets a poll that a verdict overtook be dropped
+
+const entries = () => [...list.children];
+const keys = (entry) => boxes(entry).map((box) => box.name);
+const texts = (entry) => String(boxes(entry).map((box) => `${box.name} ${box.value}`).sort());
+const holding = (key, among = entries()) => among.find((entry) => keys(entry).includes(key));
+const isHiddenAbove = (entry) => entry.getBoundingClientRect().bottom <= $(".toolbar").getBoundingClientRect().bottom + 1;
+
+function announce(pill, message) {
+  const [, words = $("button", pill).appendChild(new Text())] = $("button", pill).childNodes;
+  if (words.data !== message) words.data = message;
+  pill.hidden = !message;
+}
+
+function countUnseen() {
+  const above = new Set(entries().filter(isHiddenAbove).flatMap(keys));
+  for (const key of unseen) if (!above.has(key)) unseen.delete(key);
+  announce($("#above"), unseen.size ? `↑ ${count(unseen.size, "new post")}` : "");
+}
+
+async function open(entry) {
+  if (!entry) return;
+  const early = ahead.texts === texts(entry) && ahead.key === entry.dataset.shown;
+  await read(entry, entry.dataset.shown, early ? ahead.loading : undefined);
+  $(".open")?.classList.remove("open");
+  entry.classList.add("open");
+  announce($("#changed"), "");
+  const inline = getComputedStyle($(".panel", entry)).position === "static";
+  entry.scrollIntoView({ block: inline ? "start" : "nearest" });
+  // Tab then goes on from here, unless the operator is typing.
+  if (!document.activeElement.matches("input[type=search]")) $(".title", entry).focus({ preventScroll: true });
+  const next = entry.nextElementSibling;
+  ahead = next ? { texts: texts(next), key: next.dataset.shown, loading: fetchReader(next.dataset.shown) } : {};
+  ahead.loading?.catch(() => (ahead = {}));
+}
+
+// Brings the list up to date. The entry to `keep` stays as it is, where it is, whatever became of its posts.
+function merge(page, keep) {
+  const known = new Set(entries().flatMap(keys));
+  const current = new Map(entries().map((entry) => [texts(entry), entry]));
+  const fresh = [...$("#entries", page).children].filter((entry) => !keys(entry).every((key) => skipped.has(key)));
+  const anchor = keep && !isHiddenAbove(keep) ? keep : entries().find((entry) => !isHiddenAbove(entry));
+  const anchorTop = anchor?.getBoundingClientRect().top;
+
+  const facts = new Map([...page.querySelectorAll("[data-facts]")].map((line) => [line.dataset.facts, line]));
+  for (const line of list.querySelectorAll("[data-facts]")) {
+    const latest = facts.get(line.dataset.facts);
+    for (const part of latest ? ["time", ".badges"] : []) {
+      if (!$(part, line).isEqualNode($(part, latest))) $(part, line).replaceWith($(part, latest).cloneNode(true));
+    }
+  }
+  let wanted = fresh.map((entry) => current.get(texts(entry)) ?? entry);
+  if (keep && !wanted.includes(keep)) {
+    const successor = keys(keep).map((key) => holding(key, fresh)).find(Boolean);
+    const added = successor ? keys(successor).filter((key) => !keys(keep).includes(key)).length : 0;
+    const news = added ? `${count(added, "more post")} in this wave` : successor ? "This has changed" : "This has left the queue";
+    announce($("#changed"), news);
+    const place = successor ? fresh.indexOf(successor) : entries().indexOf(keep);
+    wanted.splice(place, successor ? 1 : 0, keep);
+  }
+
+  for (const entry of entries()) if (!wanted.includes(entry)) entry.remove();
+  let place = list.firstElementChild;
+  for (const entry of wanted) {
+    // Moving the kept entry would reset its scrolling, so others move around it.
+    if (entry === place || entry === keep) place = entry.nextElementSibling;
+    else list.insertBefore(entry, place);
+    for (const box of boxes(entry)) {
+      if (!known.has(box.name)) unseen.add(box.name);
+      if (!box.hidden) box.checked = ticks.get(box.name) ?? box.checked;
+    }
+  }
+  if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - anchorTop);
+
+  for (const part of ["#health", "#end"]) if (!$(part).isEqualNode($(part, page))) $(part).replaceWith($(part, page));
+  showTotal(Number($("#entries", page).dataset.total));
+  countUnseen();
+}
+
+function showTotal(total) {
+  if ($("#total")) $("#total").textContent = total.toLocaleString("en");
+  document.title = `${total ? `(${total}) ` : ""}Queue · sdml`;
+}
+
+const fetchQueue = () => fragment(`/live${location.search}`);
+
+// Updates everything, then opens the first of these posts that is still waiting, or else the top one.
+async function moveOn(preferred) {
+  changes++;
+  merge(await fetchQueue());
+  announce($("#changed"), "");
+  await open(preferred.map((key) => holding(key)).find(Boolean) ?? entries()[0]);
+}
+
+const fromHere = (entry) => entries().slice(entries().indexOf(entry)).flatMap(keys);
+
+async function poll() {
+  const before = changes;
+  const page = await fetchQueue().catch(() => null);
+  await inTurn(async () => {
+    if (!page) {
+      $("#health").className = "health spam";
+      $("#health span").textContent = "No answer";
+    } else if (before === changes) {
+      merge(page, $(".open"));
+      if (!$(".open")) await open(entries()[0]);
+    }
+  });
+  schedule();
+}
+
+let timer;
+function schedule(wait = document.hidden ? HIDDEN_POLL_MS : POLL_MS) {
+  clearTimeout(timer);
+  timer = setTimeout(poll, wait);
+}
+
+bind({
+  async decide(entry, label) {
+    try {
+      await decide(entry, label);
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      toast(error.message);
+      ahead = {};
+    }
+    await moveOn(fromHere(entry));
+  },
+  skip(entry) {
+    for (const key of keys(entry)) skipped.add(key);
+    remember({ skipped: keys(entry) });
+    toast("Skipped until you reload the page.");
+    return moveOn(fromHere(entry));
+  },
+  async undo(entry) {
+    const restored = await undo();
+    for (const key of restored) skipped.delete(key);
+    await moveOn([...restored, ...(entry ? fromHere(entry) : [])]);
+  },
+  next: (entry) => open(entry.nextElementSibling),
+  previous: (entry) => open(entry.previousElementSibling),
+  top: () => open(entries()[0]),
+  reload: (entry) => moveOn(fromHere(entry)),
+  async member(entry) {
+    const all = keys(entry);
+    await read(entry, all[(all.indexOf(entry.dataset.shown) + 1) % all.length]);
+    $(".wave [aria-current=true]", entry)?.scrollIntoView({ block: "nearest" });
+  },
+  tick: (entry) => $(".wave [aria-current=true] input", entry)?.click(),
+});
+
+list.addEventListener("click", (event) => {
+  const title = event.target.closest(".title");
+  if (!title || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const [entry, member] = [title.closest(".entry"), title.closest(".wave li")];
+  inTurn(() => entry.isConnected && (member ? read(entry, $("input", member).name) : open(entry)));
+});
+list.addEventListener("change", ({ target }) => ticks.set(target.name, target.checked));
+addEventListener("scroll", () => unseen.size && countUnseen());
+document.addEventListener("visibilitychange", () => schedule(0));
+showTotal(Number(list.dataset.total));
+schedule();

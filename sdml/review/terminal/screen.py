@@ -1,0 +1,113 @@
+"""Drawing a session. Post text goes in only as `Text`, made printable, so it is never read as markup."""
+
+import re
+import time
+
+from rich.console import Console, Group, RenderableType
+from rich.rule import Rule
+from rich.segment import SegmentLines
+from rich.table import Table
+from rich.text import Text
+
+from sdml.model.score import Score
+from sdml.review.desk import Wave
+from sdml.review.evidence import Highlighter, for_and_against
+from sdml.review.terminal.session import Session
+from sdml.review.wording import badges, duration, heading, percent, posted_at
+from sdml.store.search import Item
+from sdml.text.markup import read_body
+from sdml.text.printable import printable
+
+COLOURS = {"spam": "red", "unsure": "yellow", "warn": "yellow", "ham": "green"}
+KEYS = (
+    "s spam,h not spam,o other,x skip,u undo,j next,k previous,q quit",
+    "m next member,t tick,c copy !!/report,v view on site,space read on",
+)
+
+
+def draw(console: Console, session: Session, page: int) -> RenderableType:
+    """The whole screen. A body too long for it is cut into pages, and `page` counts round them."""
+    top: list[RenderableType] = [Rule(f"sdml review: {session.total:,} waiting", style="dim")]
+    bottom: list[RenderableType] = [Rule(Text(printable(session.message)), style="dim"), *map(_keys, KEYS)]
+    if not session.open:
+        return Group(
+            *top, Text("\nNothing is waiting. New flags appear here while 'sdml run' runs.\n"), *bottom
+        )
+    wave, item, score = session.open
+    roomy = console.height >= 36
+    highlighter = Highlighter(score.clues)
+    if len(wave.members) > 1:
+        top += [*_members(session, wave, item, most=8 if roomy else 3), Rule(style="dim")]
+    top += [_title(item, highlighter), _facts(item), Text(item.post.link or "", "blue"), Text()]
+    bottom = [Text(), _clues(score, most=8 if roomy else 3), *bottom]
+
+    text = re.sub(r"\n\s*\n", "\n\n", read_body(item.post.body or "").text)
+    lines = console.render_lines(_marked(text, highlighter), pad=False)
+    room = max(console.height - len(console.render_lines(Group(*top, *bottom))), 2)
+    if console.is_terminal and len(lines) > room:
+        starts = range(0, len(lines), room - 1)
+        page %= len(starts)
+        lines = lines[starts[page] :][: room - 1]
+        bottom.insert(0, Text(f"(page {page + 1} of {len(starts)}: space reads on)", "dim"))
+    return Group(*top, SegmentLines(lines, new_lines=True), *bottom)
+
+
+def _line(*parts: str | tuple[str, str] | Text) -> Text:
+    return Text.assemble(*parts, no_wrap=True, overflow="ellipsis")
+
+
+def _keys(keys: str) -> Text:
+    pairs = (key.partition(" ") for key in keys.split(","))
+    return Text("  ").join(Text.assemble((key, "bold cyan"), " ", (words, "dim")) for key, _, words in pairs)
+
+
+def _members(session: Session, wave: Wave, shown: Item, most: int) -> list[Text]:
+    start = max(wave.members.index(shown) - most + 1, 0)
+    ticked = sum(session.is_ticked(wave, item) for item in wave.members)
+    lines = [_line((f"Wave, {ticked} ticked: {wave.summary}, {printable(wave.reason)}", "bold"))]
+    for item in wave.members[start : start + most]:
+        box = f"{'>' if item is shown else ' '} [{'x' if session.is_ticked(wave, item) else ' '}] "
+        caution = "" if wave.starts_ticked(item) else "(established author) "
+        lines.append(
+            _line(box, (caution, "yellow"), (f"{item.post.site} ", "dim"), printable(heading(item.post)))
+        )
+    return lines
+
+
+def _title(item: Item, highlighter: Highlighter) -> Text:
+    chance = (f" {percent(item.p_spam)} {item.verdict} ", f"reverse {COLOURS[item.verdict]}")
+    title = printable(heading(item.post))
+    return Text.assemble(
+        chance, " ", _marked(title, highlighter) if item.post.own_title else title, style="bold"
+    )
+
+
+def _facts(item: Item) -> Text:
+    post = item.post
+    author = printable(post.author or "unknown author") + (
+        f", rep {post.reputation:,}" if post.reputation else ""
+    )
+    plain = (post.site or "", author, f"{duration(time.time() - posted_at(item))} ago")
+    toned = (Text(words, COLOURS.get(tone, "")) for tone, words in badges(item))
+    return Text(" · ").join([*map(Text, plain), *toned])
+
+
+def _marked(text: str, highlighter: Highlighter) -> Text:
+    spans = highlighter.spans(text)
+    return Text.assemble(*((part, "underline red" if w > 0 else "green" if w else "") for part, w in spans))
+
+
+def _clues(score: Score, most: int) -> Table:
+    table = Table.grid(expand=True, padding=(0, 2))
+    columns = []
+    for name, colour, clues in zip(
+        ("Speaks for spam", "Speaks against"),
+        ("red", "green"),
+        for_and_against(score.clues, most),
+        strict=True,
+    ):
+        table.add_column(ratio=1)
+        lines = (_line((f"{clue.weight:+5.1f} ", colour), printable(str(clue))) for clue in clues)
+        columns.append(Group(Text(name, "bold"), *lines))
+    table.add_row(*columns)
+    return table

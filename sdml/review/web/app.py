@@ -1,0 +1,52 @@
+"""The Flask application: what every page shares."""
+
+import time
+
+from flask import Flask, jsonify, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException
+
+from sdml.errors import SdmlError
+from sdml.review import wording
+from sdml.review.desk import Desk, TextChanged
+from sdml.review.evidence import Highlighter, for_and_against
+from sdml.review.web import pages, queue
+from sdml.review.web.body import inert_body, marked
+from sdml.store.daemon_state import read_status
+from sdml.store.database import StorageError
+from sdml.text.printable import printable
+
+STATUS_CODES = {TextChanged: 409, StorageError: 503}
+
+
+def create_app(desk: Desk) -> Flask:
+    app = Flask("sdml.review")
+    app.extensions["desk"] = desk
+    app.register_blueprint(queue.routes)
+    app.register_blueprint(pages.routes)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(printable=printable, marked=marked, inert_body=inert_body)
+    app.jinja_env.globals.update(
+        wording=wording,
+        clock=time.time,
+        highlighter=Highlighter,
+        for_and_against=for_and_against,
+        daemon_status=lambda: read_status(desk.storage.state),
+        knows_reports=bool(desk.settings.metasmoke.key),
+    )
+
+    @app.errorhandler(SdmlError)
+    def refuse(error: SdmlError) -> ResponseReturnValue:
+        return _error(str(error), STATUS_CODES.get(type(error), 400))
+
+    @app.errorhandler(HTTPException)
+    def refuse_request(error: HTTPException) -> ResponseReturnValue:
+        return _error(error.description or error.name, error.code or 500)
+
+    return app
+
+
+def _error(message: str, code: int) -> ResponseReturnValue:
+    if request.is_json:
+        return jsonify(error=message), code
+    return render_template("error.html", message=message), code

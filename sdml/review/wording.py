@@ -1,0 +1,66 @@
+"""Facts in plain words, the same on the page, in a terminal and in an alert. Pure."""
+
+from datetime import UTC, datetime
+
+from sdml.post import Post
+from sdml.store.search import Item
+
+LABELS = {"spam": "spam", "ham": "not spam", "other": "other", None: "undecided"}
+
+
+def percent(probability: float) -> str:
+    """A probability that never claims certainty.
+
+    >>> percent(0.5), percent(0.9951), percent(1.0), percent(0.0)
+    ('50%', '99.5%', '>99.9%', '<1%')
+    """
+    if probability > 0.999:
+        return ">99.9%"
+    return "<1%" if probability < 0.01 else f"{probability:.{int(probability >= 0.99)}%}"
+
+
+def duration(seconds: float) -> str:
+    """A length of time in its largest unit.
+
+    >>> duration(59), duration(3600), duration(-1)
+    ('59 s', '1 h', '0 s')
+    """
+    units = (("d", 86400), ("h", 3600), ("min", 60))
+    name, size = next((unit for unit in units if seconds >= unit[1]), ("s", 1))
+    return f"{max(seconds, 0) // size:.0f} {name}"
+
+
+def iso_time(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def heading(post: Post) -> str:
+    return post.title or ("An answer" if post.kind == "answer" else "No title")
+
+
+def posted_at(item: Item) -> float:
+    return item.post.created_at.timestamp() if item.post.created_at else item.seen_at
+
+
+def report_command(post: Post) -> str:
+    """What to say in chat to have SmokeDetector report the post."""
+    return f"!!/report {post.link}"
+
+
+def badges(item: Item) -> list[tuple[str, str]]:
+    """Where a post stands, as pairs of a tone and a few words."""
+    facts = [
+        ("plain", "answer", item.post.kind == "answer"),
+        ("plain", "deleted", item.deleted),
+        ("warn" if item.verdict == "spam" else "plain", "still up", not item.deleted),
+        ("plain", "preview only", item.stage == "preview"),
+        ("plain", "flag withdrawn", item.flagged_at is not None and item.verdict != "spam"),
+        ("plain", "SmokeDetector reported it", item.reported is True),
+        ("warn" if item.verdict == "spam" else "plain", "missed by SmokeDetector", item.reported is False),
+        (item.label or "", f"marked {LABELS[item.label]}", item.label is not None),
+    ]
+    return [(tone, words) for tone, words, holds in facts if holds]

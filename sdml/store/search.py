@@ -1,0 +1,153 @@
+"""Finding scanned posts: the queue, the flags and the search page are all one query."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, select, text
+
+from sdml.model.score import Verdict
+from sdml.post import Post
+from sdml.store import corpus
+from sdml.store.scanned import Stage, post_of
+from sdml.store.verdicts import Judgement
+
+Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham"]
+
+_STANDINGS: dict[Standing, str] = {
+    "spam": "verdict = 'spam'",
+    "unsure": "verdict = 'unsure'",
+    "withdrawn": "(verdict != 'spam' AND flagged_at IS NOT NULL)",
+    "missed": "(verdict != 'spam' AND label = 'spam')",
+    "ham": "verdict = 'ham'",
+}
+# SQLite uses an index on an expression, or a partial one, only for a query that repeats its very words.
+_TIME = "coalesce(flagged_at, seen_at)"
+_WAITING = "verdict != 'ham' AND label IS NULL"
+_NOTABLE = "(verdict != 'ham' OR flagged_at IS NOT NULL OR label IS NOT NULL)"
+_SELECT = "SELECT posts.*, (SELECT reported FROM reports WHERE seq = posts.seq) AS reported FROM"
+_TEXT = "coalesce(posts.title, '') || ' ' || coalesce(posts.body, '')"
+# The full-text index splits at spaces, which Thai, Japanese and Chinese do not use.
+_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_TERM = re.compile(r'"[^"]+"|[^\s"]+')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """Conditions that must all hold. An empty one holds for every post."""
+
+    standings: tuple[Standing, ...] = ()
+    label: Judgement | Literal["none", ""] = ""
+    site: str = ""
+    since: float | None = None
+    until: float | None = None
+    words: str = ""
+    domain: str = ""
+    unreported: bool = False  # still up, and metasmoke has said that SmokeDetector did not report it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """A scanned post and what is known of it."""
+
+    seq: int
+    post: Post
+    p_spam: float
+    verdict: Verdict
+    stage: Stage
+    deleted: bool
+    seen_at: float
+    flagged_at: float | None
+    label: Judgement | None
+    reported: bool | None  # None until metasmoke has been asked
+
+    @property
+    def at(self) -> float:
+        return self.flagged_at or self.seen_at
+
+
+def find(connection: Connection, wanted: Filter, limit: int = -1, offset: int = 0) -> Iterator[Item]:
+    """Matching posts, newest first."""
+    source, order, values = _plan(wanted)
+    query = f"{_SELECT} {source} ORDER BY {order} DESC LIMIT :limit OFFSET :offset"
+    return map(_item, connection.execute(text(query), values | {"limit": limit, "offset": offset}))
+
+
+def count(connection: Connection, wanted: Filter) -> int:
+    source, _, values = _plan(wanted)
+    return int(connection.execute(text(f"SELECT count(*) FROM {source}"), values).scalar_one())
+
+
+def get(connection: Connection, site: str, id: int) -> Item | None:
+    query = text(f"{_SELECT} posts WHERE site = :site AND id = :id")
+    return next(map(_item, connection.execute(query, {"site": site, "id": id})), None)
+
+
+def newest_in_corpus(connection: Connection, label: str, limit: int) -> Iterator[tuple[str, Post]]:
+    """Keys and posts from the corpus's database."""
+    newest = (
+        select(corpus.posts.c.seq).filter_by(label=label).order_by(corpus.posts.c.seq.desc()).limit(limit)
+    )
+    query = select(corpus.posts.c.key, corpus.posts.c.post).where(corpus.posts.c.seq.in_(newest))
+    return ((key, corpus.decode_post(post)) for key, post in connection.execute(query))
+
+
+def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
+    """The tables and conditions, the column to order by, and the bound values."""
+    values: dict[str, Any] = dict(vars(wanted))
+    optional = {
+        f"({' OR '.join(_STANDINGS[name] for name in wanted.standings)})": wanted.standings,
+        "label IS NULL" if wanted.label == "none" else "label = :label": wanted.label,
+        "site = :site": wanted.site,
+        f"{_TIME} >= :since": wanted.since is not None,
+        f"{_TIME} < :until": wanted.until is not None,
+        "NOT deleted AND seq IN (SELECT seq FROM reports WHERE NOT reported)": wanted.unreported,
+        f"instr(lower({_TEXT}), :domain)": wanted.domain,
+    }
+    conditions = [condition for condition, asked in optional.items() if asked]
+    phrases = []
+    for term in (*_TERM.findall(wanted.words), *_TERM.findall(wanted.domain)):
+        term = term.strip('"').replace("\0", " ")
+        if _UNSPACED.search(term) or not any(map(str.isalnum, term)):
+            values[name := f"term{len(values)}"] = term
+            conditions.append(f"instr({_TEXT}, :{name})")
+        else:
+            phrases.append(f'"{term}"')
+    values["phrases"] = " ".join(phrases)
+
+    index, implied = _narrowest_index(wanted)
+    if phrases and wanted == Filter(words=wanted.words, domain=wanted.domain):
+        # With nothing else to check, the words' own order lets a search stop at its first page.
+        tables, order = "words CROSS JOIN posts ON seq = words.rowid", "words.rowid"
+        conditions.append("words MATCH :phrases")
+    else:
+        tables, order = f"posts INDEXED BY {index}", _TIME
+        conditions.insert(0, implied)
+        if phrases:
+            conditions.insert(1, "seq IN (SELECT rowid FROM words WHERE words MATCH :phrases)")
+    return f"{tables} WHERE {' AND '.join(conditions)}", order, values
+
+
+def _narrowest_index(wanted: Filter) -> tuple[str, str]:
+    """An index, and its condition. SQLite's own choice depends on statistics that nothing keeps fresh."""
+    if wanted.standings and {*wanted.standings} <= {"spam", "unsure"} and wanted.label == "none":
+        return "review_waiting", _WAITING
+    if (wanted.standings and "ham" not in wanted.standings) or wanted.label not in ("", "none"):
+        return "review_notable", _NOTABLE
+    return "review_by_site" if wanted.site else "review_all", "1"
+
+
+def _item(row: Row[Any]) -> Item:
+    return Item(
+        seq=row.seq,
+        post=post_of(row),
+        p_spam=row.p_spam,
+        verdict=row.verdict,
+        stage=row.stage,
+        deleted=bool(row.deleted),
+        seen_at=row.seen_at,
+        flagged_at=row.flagged_at,
+        label=row.label,
+        reported=None if row.reported is None else bool(row.reported),
+    )
