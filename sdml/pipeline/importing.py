@@ -67,8 +67,8 @@ class Import:
     def _notes(self) -> Iterator[str]:
         if self._presumed:
             yield (
-                f"{self._presumed:,} posts from a data dump or the API have no label. They were taken as ham, "
-                "since moderators had let them stand; --label overrides that."
+                f"{self._presumed:,} posts from a data dump or the API have no label. "
+                "They count as ham, since moderators let them stand; --label overrides that."
             )
         if self._kept_own_label:
             yield f"{self._kept_own_label:,} posts kept their own label: --label is for those that have none."

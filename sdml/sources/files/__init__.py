@@ -1,9 +1,8 @@
 """Posts from files and pipes, as streams. Each format has a module, imported when that format is met."""
 
-import csv
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing, nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -12,8 +11,9 @@ from sdml.post import Post
 from sdml.sources.files.dates import DateOrder
 from sdml.sources.files.fields import Reading
 from sdml.sources.files.formats import recognize
-from sdml.sources.files.records import MAX_RECORD_BYTES, TOO_LARGE, BadFileError, Located, Skipped
-from sdml.sources.files.stream import CHUNK_BYTES, unpacked, without_mark
+from sdml.sources.files.guard import Guard
+from sdml.sources.files.records import BadFileError, Located, Skipped
+from sdml.sources.files.stream import unpacked, without_mark
 
 __all__ = ["Skipped", "file_name", "read_posts", "read_records"]
 
@@ -31,39 +31,25 @@ def read_records(
     on_read: Callable[[int], None] = lambda size: None,
 ) -> Iterator[Located]:
     """Each record with its place in the file. `site` is for the records that name none."""
-    since_record = 0
-
-    def within_limit(chunks: Iterator[bytes]) -> Iterator[bytes]:
-        nonlocal since_record
-        for chunk in chunks:
-            if since_record > MAX_RECORD_BYTES + CHUNK_BYTES:
-                raise BadFileError(TOO_LARGE)
-            since_record += len(chunk)
-            yield chunk
-
-    where = ""
+    guard, piped = Guard(), str(path) == "-"
     try:
-        with ExitStack() as stack:
-            file = sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
-            format_name, chunks = recognize(
-                without_mark(stack.enter_context(closing(unpacked(file, on_read))))
-            )
+        with (
+            nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as file,
+            closing(unpacked(file, on_read)) as content,
+        ):
+            format_name, chunks = recognize(without_mark(content))
             reader = import_module(f"{__name__}.{format_name}")
-            if format_name == "posts_xml" and str(path) != "-":
+            if format_name == "posts_xml" and not piped:
                 site = site or reader.site_in_name(Path(path))
-            # A dump has gigabytes of other tables between its posts, so its reader keeps the limit itself.
-            for located in reader.read(
-                chunks if format_name == "mysql_dump" else within_limit(chunks), Reading(site, dates)
-            ):
-                since_record, where = 0, located[0]
-                yield located
-    except (BadFileError, csv.Error) as error:
-        cause = TOO_LARGE if isinstance(error, csv.Error) else str(error)
-        if where and not cause.startswith("line"):
-            cause = f"after {where}, {cause}"
-        raise SdmlError(
-            f"Cannot read {file_name(path)}: {cause}{'' if cause.endswith('?') else '.'}"
-        ) from None
+            # A dump has gigabytes of other tables around its posts, so its reader keeps the limit itself.
+            if format_name != "mysql_dump":
+                chunks = guard.chunks(chunks)
+            yield from guard.records(reader.read(chunks, Reading(site, dates)))
+    except BadFileError as error:
+        cause = str(error) if str(error).endswith("?") else f"{error}."
+        if guard.last_place and "line " not in cause:
+            cause = f"after {guard.last_place}, {cause}"
+        raise SdmlError(f"Cannot read {file_name(path)}: {cause}") from None
     except OSError as error:
         raise SdmlError(f"Cannot read {file_name(path)}: {error.strerror}.") from None
 

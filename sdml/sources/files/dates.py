@@ -10,7 +10,8 @@ from sdml.sources.files.records import BadFileError
 # "drop" gives no date where the order would decide it, for work that dates play no part in.
 DateOrder = Literal["dmy", "mdy", "drop"]
 
-_NUMBER = re.compile(r"(?!\d{8}$)\d+(?:[.,]\d+)?")
+# Eight or fourteen digits are a date without its separators.
+_NUMBER = re.compile(r"(?!\d{8}$|\d{14}$)\d+(?:[.,]\d+)?")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)\b")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _SPREADSHEET_DAYS = range(30_000, 80_000)  # 1982 to 2119; as Unix seconds they would all be one day of 1970

@@ -127,7 +127,7 @@ class Reading:
             body=row.text("body"),
             author=row.text("author"),
             author_id=author_id,
-            reputation=row.read("reputation", values.signed),
+            reputation=row.read("reputation", values.amount),
             created_at=row.date("posted_at") or row.date("created_at"),
             label=None if row.is_report else row.read("label", values.label),
         )

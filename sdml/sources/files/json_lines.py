@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from sdml.post import Post
+from sdml.post import Kind, Post
 from sdml.sources.files import values
 from sdml.sources.files.dates import in_utc
 from sdml.sources.files.fields import Reading, checked, is_known
@@ -24,6 +24,7 @@ class _Exact(Post, frozen=True, kw_only=True, gc=False, forbid_unknown_fields=Tr
     """Unknown keys must fail here, or a metasmoke row would pass for a post with the report's id."""
 
     id: _Whole = None
+    kind: Kind | None = None  # type: ignore[assignment]
     question_id: _Whole = None
     author_id: _Whole = None
     reputation: _Whole = None
@@ -69,7 +70,7 @@ def _as_post(line: _Exact, site: str | None) -> Post:
     post = Post(
         site=values.host(line.site) if line.site else site,
         id=line.id,
-        kind=line.kind,
+        kind=line.kind or "question",
         question_id=line.question_id,
         title=line.title,
         body=line.body,

@@ -121,15 +121,20 @@ class _Dump:
                 raise BadFileError(f"line {self.line} is not SQL as mysqldump writes it")
             if len(self._data) - self._at > MAX_RECORD_BYTES:
                 raise BadFileError(f"line {self.line}: {TOO_LARGE}")
-            if not self._fill():
+            # A huge row would be matched once for each small chunk, which takes quadratic time.
+            if not self._fill(at_least=(len(self._data) - self._at) >> 16 << 16):
                 raise BadFileError(f"it is cut short or damaged in the statement on line {self.line}")
         self._move(match.end())
         return match
 
-    def _fill(self) -> bool:
-        chunk = next(self._chunks, None)
-        self._data, self._at = self._data[self._at :] + (chunk or b""), 0
-        return chunk is not None
+    def _fill(self, at_least: int = 0) -> bool:
+        more = bytearray()
+        for chunk in self._chunks:
+            more += chunk
+            if len(more) > at_least:
+                break
+        self._data, self._at = self._data[self._at :] + more, 0
+        return bool(more)
 
     def _move(self, to: int) -> None:
         self.line += self._data.count(b"\n", self._at, to)

@@ -21,7 +21,7 @@ from sdml.sources.files.stream import cut_after
 # Posts can hold control characters and halves of emoji. Dumps write them out, though XML forbids them.
 _FORBIDDEN = re.compile(rb"&#x0*(?:[0-8BCEF]|1[0-9A-F]|D[89A-F][0-9A-F]{2}|FFF[EF]);", re.IGNORECASE)
 _DECLARED_UTF16 = re.compile(rb"""\A(<\?xml[^>]*encoding=["']utf-)16[a-z]*""", re.IGNORECASE)
-_HOST_IN_NAME = re.compile(r"(?:[a-z0-9]+\.)+(?:com|net)\b")
+_HOST_IN_NAME = re.compile(r"(?:[a-z0-9]+\.)+(?:com|net)(?![a-z0-9])")
 
 
 def site_in_name(path: Path) -> str | None:

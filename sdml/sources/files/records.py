@@ -11,7 +11,9 @@ MAX_POST_CHARACTERS = 1_000_000
 # Room for the longest post with all of it escaped, or for a page of an API response on one line.
 MAX_RECORD_BYTES = 8 << 20
 MAX_NESTING = 32
-TOO_LARGE = f"a record, or the gap between two, is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+# Of lines without a record, or of unusable records in a row.
+MAX_BARREN = 100_000
+TOO_LARGE = f"a record or a gap is past the limit of {MAX_RECORD_BYTES >> 20} MiB or {MAX_BARREN:,} lines"
 TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 
 

@@ -13,7 +13,7 @@ from sdml.sources.files.records import MAX_RECORD_BYTES, TOO_LARGE, BadFileError
 CHUNK_BYTES = 1 << 18
 # Posts pack about 5 to 1. Small files are exempt, since they can do no harm.
 MAX_EXPANSION = 500
-EXPANSION_CHECKED_FROM = 64 << 20
+EXPANSION_CHECKED_FROM = 32 << 20
 
 _ARCHIVE = re.compile(rb"7z\xbc\xaf\x27\x1c|PK\x03\x04")
 _COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]|\xfd7zXZ|\x28\xb5\x2f\xfd")

@@ -74,28 +74,41 @@ def _refuse_repeats(names: list[str], line: int) -> None:
 
 
 def _rows(text: Iterator[str], names: list[str], separator: str, header_line: int) -> Iterator[_Row]:
-    csv.field_size_limit(MAX_RECORD_BYTES)
-    ended = False
+    csv.field_size_limit(2 * MAX_RECORD_BYTES)
+    taken: list[str] = []
 
-    def watched() -> Iterator[str]:
-        nonlocal ended
-        yield from text
-        ended = True
+    def noted() -> Iterator[str]:
+        for line in text:
+            taken.append(line)
+            yield line
 
-    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=True)
-    where = f"line {header_line + 1}"
-    for cells in reader:
-        # The reader asks for a line past the last only while a quoted value is still open.
-        if ended:
-            raise BadFileError(f"{where} opens a quotation mark that never closes. Is the file cut short?")
-        trimmed = [cell.strip() for cell in cells]
-        if any(trimmed) and trimmed != names:
-            yield where, _named(names, cells)
+    reader = csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
         where = f"line {header_line + reader.line_num + 1}"
+        taken.clear()
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            # Past an open quotation there is no telling where rows begin.
+            if len(taken) > 1 or "end of data" in str(error):
+                raise BadFileError(
+                    f"{where} opens a quotation that is not closed. Is the file cut short?"
+                ) from None
+            # Unquoted text that merely starts with a quotation, as databases write it.
+            cells = taken[0].rstrip("\r\n").split(separator)
+            if len(cells) != len(names) or separator != "\t":
+                yield where, BadRecordError("text follows a closing quotation mark")
+                continue
+        if cells is None:
+            return
+        # Tables are padded, and saved with either kind of line end, without meaning anything by it.
+        cells = [cell.replace("\r\n", "\n").replace("\r", "\n").strip(" \t\xa0") for cell in cells]
+        if any(cells) and cells != names:
+            yield where, _named(names, cells)
 
 
 def _named(names: list[str], cells: list[str]) -> dict[str, Any] | BadRecordError:
-    if any(cell.strip() for cell in cells[len(names) :]):
+    if any(cells[len(names) :]):
         return BadRecordError("more values than columns", "is a separator in the text not quoted?")
     cells += [""] * (len(names) - len(cells))
     named = {name: None if cell in _NULLS else cell for name, cell in zip(names, cells, strict=False)}

@@ -1,13 +1,16 @@
 """One field's value, in the spellings that programs and people use. Each reader raises ValueError."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
+from unicodedata import normalize
 
 from sdml.post import Kind, Label
 
 LARGEST_INTEGER = 2**63 - 1  # SQLite's
 
 _WHOLE = re.compile(r"\+?(?:(\d{1,3}(?:[,.'’\s]\d{3})+)(?:[.,]0{1,2})?|(\d+)(?:[.,]0+)?)")
+_POWER = re.compile(r"\d(?:[.,]\d+)?[eE]\+?\d\d?")
 _HOST = re.compile(r"(?:https?:)?(?://)?(?:www\.)?([^/]+)/?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _YES = {"true", "t", "yes", "y", "1", "1.0", "x", "\x01"}
@@ -33,7 +36,7 @@ def squeezed(name: object) -> str:
     >>> squeezed(" Created_At"), squeezed("tpu-")
     ('createdat', 'tpu')
     """
-    return re.sub(r"[\s_\-\ufeff]", "", str(name)).lower()
+    return re.sub(r"[\s_\-\ufeff\u200b]|[.:?]$", "", normalize("NFKC", str(name)[:100])).lower()
 
 
 def text(value: object) -> str:
@@ -50,10 +53,16 @@ def whole(value: object) -> int:
     >>> whole("1,234"), whole("1.234"), whole("12.0")
     (1234, 1234, 12)
     """
-    if not (match := _WHOLE.fullmatch(str(value).strip())):
+    digits = str(value).strip()
+    if isinstance(value, float) or _POWER.fullmatch(digits):
+        exact = Decimal(digits.replace(",", "."))
+        # A spreadsheet's 1.23E+07 has lost digits of an id, while 1.234E+03 has them all.
+        if not exact.is_finite() or exact != int(exact) or int(exact.as_tuple().exponent) > 0:
+            raise ValueError
+        digits = str(int(exact))
+    if not (match := _WHOLE.fullmatch(digits)):
         raise ValueError
-    number = int(re.sub(r"\D", "", match[1]) if match[1] else match[2])
-    if number > LARGEST_INTEGER or (isinstance(value, float) and not value.is_integer()):
+    if (number := int(re.sub(r"\D", "", match[1]) if match[1] else match[2])) > LARGEST_INTEGER:
         raise ValueError
     return number
 
@@ -62,6 +71,12 @@ def signed(value: object) -> int:
     """The Community user's id is -1."""
     digits = str(value).strip()
     return -whole(digits[1:]) if digits.startswith(("-", "−")) else whole(value)
+
+
+def amount(value: object) -> int:
+    """A number whose last digits do not matter, so that a spreadsheet may have rounded it."""
+    digits = str(value).strip()
+    return signed(round(float(digits.replace(",", "."))) if _POWER.fullmatch(digits) else value)
 
 
 def truth(value: object) -> bool:

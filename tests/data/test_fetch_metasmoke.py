@@ -1,0 +1,162 @@
+"""`sdml fetch metasmoke` against the stand-in. The posts are invented."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import requests
+
+from sdml.demo.metasmoke import timestamp
+from sdml.post import Post
+from sdml.settings.data import MetasmokeSettings
+from sdml.sources.metasmoke import Metasmoke, MetasmokeUnavailable
+
+
+def post(number, label="spam", **fields):
+    return Post(
+        site="superuser.com", id=number, title=f"Post {number}", body="<p>a < b</p>", label=label, **fields
+    )
+
+
+def days_ago(days):
+    return timestamp(datetime.now(UTC) - timedelta(days=days))
+
+
+def fetch(sdml, *options):
+    [tally] = sdml.json("fetch", "metasmoke", *options)
+    return tally
+
+
+def test_every_page_is_fetched_and_reports_on_one_link_collapse(sdml, metasmoke, exported):
+    metasmoke.report(post(1, "spam"), created_at=days_ago(9))
+    for number in range(2, 240):
+        metasmoke.report(post(number))
+    metasmoke.report(
+        post(1, "ham", author="René", author_id=4, reputation=7), created_at=(when := days_ago(1))
+    )
+    metasmoke.report(post(1, None))
+    metasmoke.report(post(500), is_fp=True)
+    metasmoke.report(post(501), is_naa=True)
+    metasmoke.report(post(502), title=None, body=None)
+    tally = fetch(sdml)
+    assert (tally["added"], tally["updated"], tally["duplicate"], len(metasmoke.requests)) == (239, 0, 1, 3)
+    reasons = {reason: skips["count"] for reason, skips in tally["reasons"].items()}
+    assert reasons == {"conflicting feedback": 2, "unlabelled report": 1, "no title or body": 1}
+    [first] = [each for each in exported() if each["id"] == 1]
+    assert (first["label"], first["author"], first["author_id"], first["reputation"]) == ("ham", "René", 4, 7)
+    assert first["created_at"] == when.replace(".000", "")
+
+
+def test_a_later_fetch_reads_only_recent_days_and_follows_changed_feedback(sdml, metasmoke, exported):
+    for number in range(10, 260):
+        metasmoke.report(post(number), created_at=days_ago(30))
+    late, reversed_, disputed = (
+        metasmoke.report(each, created_at=days_ago(3)) for each in (post(1, None), post(2), post(3))
+    )
+    fetch(sdml)
+    late["is_tp"] = True
+    reversed_.update(is_tp=False, is_fp=True)
+    disputed["is_fp"] = True
+    metasmoke.requests.clear()
+    tally = fetch(sdml)
+    assert [tally[name] for name in ("added", "updated", "removed", "duplicate")] == [1, 1, 1, 0]
+    assert len(metasmoke.requests) == 1
+    assert {each["id"]: each["label"] for each in exported() if each["id"] < 10} == {1: "spam", 2: "ham"}
+    assert fetch(sdml, "--since", days_ago(40)[:10])["duplicate"] == 252
+
+
+def test_an_interrupted_fetch_resumes_though_reports_come_and_go(sdml, metasmoke, exported):
+    for number in range(1, 451):
+        metasmoke.report(post(number), created_at=days_ago(30))
+    metasmoke.faults.extend([None, None, None, "html", "truncate", "html"])
+    assert "next fetch goes on" in sdml("fetch", "metasmoke", ok=False).stderr
+    assert len(exported()) == 300
+    metasmoke.report(post(451))
+    del metasmoke.rows[440], metasmoke.rows[441], metasmoke.rows[442]
+    metasmoke.requests.clear()
+    fetch(sdml)
+    assert [query["page"] for query in metasmoke.requests] == ["3", "4", "5", "1"]
+    assert sorted(each["id"] for each in exported()) == list(range(1, 452))
+
+
+@pytest.mark.parametrize(
+    ("faults", "cause"), [(["html"] * 3, "HTTP 500"), (["default columns"], "without body, is_fp, is_tp")]
+)
+def test_a_stale_filter_gives_a_short_error_and_leaves_the_corpus_alone(
+    sdml, metasmoke, exported, faults, cause
+):
+    metasmoke.report(post(1))
+    fetch(sdml)
+    before = exported()
+    metasmoke.faults.extend(faults)
+    [error] = sdml("fetch", "metasmoke", ok=False).stderr.splitlines()
+    assert cause in error and "<" not in error and metasmoke.key not in error
+    assert exported() == before
+
+
+def test_the_api_json_and_the_dump_give_the_same_corpus(sdml, metasmoke):
+    written = datetime(2020, 1, 2, tzinfo=UTC)
+    for each in (
+        post(1),
+        post(1, "ham", reputation=9),
+        post(2, None),
+        post(3, kind="answer", created_at=written),
+    ):
+        metasmoke.report(each)
+    rows = list(metasmoke.rows.values())
+    fetch(sdml)
+
+    def sql(value):
+        if isinstance(value, str):
+            return repr(value[:19].replace("T", " ") if value.endswith(".000Z") else value)
+        return "NULL" if value is None else str(int(value))
+
+    values = ",".join(f"({','.join(map(sql, row.values()))})" for row in rows)
+    files = {"json": json.dumps(rows), "sql": f"INSERT INTO `posts` ({','.join(rows[0])}) VALUES {values};\n"}
+    fetched = sorted(sdml("export").stdout.splitlines())
+    assert len(fetched) == 2 and "2020-01-02" in fetched[1]
+    for name, text in files.items():
+        other = type(sdml)(sdml.folder / name)
+        other("import", "-", input=text)
+        assert sorted(other("export").stdout.splitlines()) == fetched
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"key": ""}, "Ask a Charcoal admin"),
+        ({"key": "wrong-secret"}, "refused the key"),
+        ({"url": "http://127.0.0.1:9"}, "cannot be reached"),
+    ],
+)
+def test_a_failure_says_what_to_do_and_never_shows_the_key(sdml, metasmoke, settings, cause):
+    sdml.configure(metasmoke=settings)
+    done = sdml("fetch", "metasmoke", ok=False)
+    assert cause in done.stderr and "secret" not in done.stdout + done.stderr
+
+
+def test_reported_links_finds_every_reported_post_and_no_other(metasmoke):
+    posts = [post(number, kind="answer" if number % 3 else "question") for number in range(1, 121)]
+    for each in posts[:80] * 3:
+        metasmoke.report(each)
+    client = Metasmoke(MetasmokeSettings(url=metasmoke.url, key=metasmoke.key))
+    assert client.reported_links(each.link for each in posts) == {each.link for each in posts[:80]}
+
+
+def test_a_silent_server_is_given_up_on(metasmoke):
+    metasmoke.faults.append("hang")
+    with pytest.raises(MetasmokeUnavailable):
+        Metasmoke(MetasmokeSettings(url=metasmoke.url, key=metasmoke.key), timeout=0.1).reported_links(["x"])
+
+
+def test_the_stand_in_is_as_strict_as_metasmoke(metasmoke):
+    for number in range(1, 120):
+        metasmoke.report(post(number))
+
+    def get(**query):
+        return requests.get(f"{metasmoke.url}/api/v2.0/posts", {"key": metasmoke.key, **query}, timeout=60)
+
+    default = get().json()["items"]
+    assert (len(default), default[0]["id"], "body" in default[0]) == (10, 119, False)
+    assert len(get(per_page=500).json()["items"]) == 100
+    assert (get(key=None).json()["name"], get(filter="GHJ").status_code) == ("missing_key", 500)
