@@ -80,6 +80,10 @@ def test_an_export_imports_as_the_same_corpus_in_the_same_order(sdml):
     assert other("export").stdout == first
 
 
+def test_a_file_whose_name_is_not_utf_8_imports(sdml):
+    assert counts(sdml, sdml.write("caf\udce9.jsonl", [post(1), {}])) == [1, 0, 0, 1]
+
+
 def test_a_bad_file_leaves_the_corpus_as_it_was(sdml, exported):
     sdml("import", sdml.write("first.jsonl", [post(1)]))
     bad = sdml.folder / "bad.json"

@@ -14,6 +14,7 @@ from sdml.sources.files.formats import recognize
 from sdml.sources.files.guard import Guard
 from sdml.sources.files.records import BadFileError, Located, Skipped
 from sdml.sources.files.stream import unpacked, without_mark
+from sdml.text.printable import printable
 
 __all__ = ["Skipped", "file_name", "read_posts", "read_records"]
 
@@ -55,4 +56,4 @@ def read_records(
 
 
 def file_name(path: Path | str) -> str:
-    return "standard input" if str(path) == "-" else str(path)
+    return "standard input" if str(path) == "-" else printable(str(path))

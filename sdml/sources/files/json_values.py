@@ -10,6 +10,8 @@ from sdml.post import Post
 from sdml.sources.api_items import posts_of, read_item
 from sdml.sources.files.fields import Reading, checked
 from sdml.sources.files.records import MAX_NESTING, TOO_DEEP, BadRecordError, Located, Survivor
+from sdml.sources.files.values import host
+from sdml.text.printable import printable
 
 # Unlike msgspec it takes what careless programs write: raw control characters, lone surrogates and NaN.
 LENIENT = json.JSONDecoder(strict=False)
@@ -47,9 +49,10 @@ def _is_api_item(item: dict[str, Any]) -> bool:
 def _api_records(item: dict[str, Any], where: str, reading: Reading) -> Iterator[Located]:
     try:
         posts = posts_of(read_item(item))
+        site = host(posts[0].site) if posts[0].site else reading.site
     except (ValueError, msgspec.ValidationError) as error:
-        raise BadRecordError("not an item as the API gives it", str(error)[:100]) from None
-    return (survivor(msgspec.structs.replace(post, site=post.site or reading.site), where) for post in posts)
+        raise BadRecordError("not an item as the API gives it", printable(str(error)[:100])) from None
+    return (survivor(msgspec.structs.replace(post, site=site), where) for post in posts)
 
 
 def survivor(post: Post, where: str) -> Located:
