@@ -51,8 +51,8 @@ def unmask(text: str) -> tuple[str, int]:
 
     >>> unmask("pi\u2062lls, 𝐟𝐚𝐭 and сrеam")
     ('pills, fat and cream', 4)
-    >>> unmask("Как сорт café")
-    ('Как сорт cafe', 0)
+    >>> unmask("Этот сорт café")
+    ('Этот сорт cafe', 0)
     """
     if text.isascii():
         return text, 0

@@ -1,0 +1,43 @@
+"""Numeric evidence about a body and its author, and the bins that it is counted in."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sdml.text.reading import Field
+from sdml.text.words import Array
+
+# Each measure's bin edges. A value falls in the bin after the last edge that it reaches.
+EDGES: dict[str, tuple[float, ...]] = {
+    "length": (8, 20, 50, 120, 300, 800),  # words
+    "link density": (0.01, 0.5, 1.5, 4, 10),  # links in 100 words
+    "repetition": (0.1, 0.25, 0.4, 0.55, 0.75),  # the share of words that are repeats
+    "link placement": (0.1, 0.6, 0.9, 0.99),  # how far into the text the last link ends
+    "link label": (1, 12, 40),  # the fewest letters and digits in a link's label
+    "reputation": (2, 11, 50, 102, 1000),
+}
+BODY_MEASURES = tuple(EDGES)[:-1]
+# What reputations look like until the corpus says otherwise. 97.5% of 18,000 confirmed spam posts came
+# from reputation 1; the other shares are estimates.
+REPUTATION_SHARES = np.array(
+    [[0.30, 0.12, 0.12, 0.10, 0.22, 0.14], [0.975, 0.013, 0.006, 0.004, 0.0017, 0.0003]]
+).T
+
+
+def measure_bodies(bodies: Sequence[Field], words: Array, different_words: Array) -> Array:
+    """One row a body and one column for each of BODY_MEASURES, with NaN where a measure does not apply."""
+    links = np.array([_link_measures(body) for body in bodies], float).reshape(-1, 3)
+    some = np.maximum(words, 1)
+    return np.column_stack([words, 100 * links[:, 0] / some, 1 - different_words / some, links[:, 1:]])
+
+
+def bin_of(name: str, values: Array) -> Array:
+    return np.searchsorted(EDGES[name], values, "right")
+
+
+def _link_measures(body: Field) -> tuple[float, float, float]:
+    if not body.links:
+        return 0, np.nan, np.nan
+    last = body.links[-1].target
+    letters = min(sum(map(str.isalnum, link.label[:60])) for link in body.links)
+    return len(body.links), (body.text.rfind(last) + len(last)) / len(body.text), letters

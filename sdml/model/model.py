@@ -1,0 +1,57 @@
+"""A trained model, and what is recorded about it."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from sdml.model.counts import Counts
+from sdml.model.tables import Table
+
+Weights = dict[str, float]  # by feature; "base" is the constant
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Everything that is fitted rather than counted."""
+
+    tokens: dict[str, Table]  # a weight for each token, by source
+    fields: tuple[Weights, Weights]  # from a title's or a body's features to its log-likelihood ratio
+    together: Weights  # from those two ratios to the post's
+    preview: Weights  # the same, when the body is cut short
+
+
+@dataclass(frozen=True)
+class Model:
+    counts: Counts
+    fit: Fit
+
+
+class Figures(msgspec.Struct, frozen=True):
+    """How a model did on held-out posts, at the threshold for a flag."""
+
+    spam: int = 0
+    caught: int = 0
+    ham: int = 0
+    false_alarms: int = 0
+
+    def __str__(self) -> str:
+        return f"caught {self.caught:,} of {self.spam:,} spam, with {self.false_alarms:,} false alarms in {self.ham:,} ham"
+
+
+class ModelRecord(msgspec.Struct, frozen=True, kw_only=True):
+    id: int = 0
+    active: bool = False
+    created_at: float
+    tokenizer: int
+    starter: str | None  # which starter model it builds on
+    own_weights: bool = False
+    prior_spam: float | None = None
+    spam: int = 0  # the corpus's posts in it
+    ham: int = 0
+    through: int = 0  # the last corpus row in it
+    revision: int = 0  # the last verdict in it
+    held_out: Figures = Figures()
+
+    @property
+    def starter_alone(self) -> bool:
+        return self.prior_spam is None

@@ -1,0 +1,75 @@
+"""Tables of numbers by token, as sorted arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sdml.text.words import Array
+
+# A token is known by the top 40 bits of its key. The rest carry its place in the batch through one sort.
+PLACE_BITS = np.uint64(24)
+_PLACE = np.uint64(2**24 - 1)
+
+
+class Distinct(NamedTuple):
+    """A batch's tokens, each counted once in each text that has it."""
+
+    keys: Array  # the different tokens, sorted
+    token: Array  # for each (token, text): its index in `keys`
+    text: Array  # ... its text
+    place: Array  # ... and its first place among the batch's tokens
+
+
+def distinct(keys: Array, text: Array) -> Distinct:
+    """Drop repeats within a text.
+
+    >>> found = distinct(np.array([7, 7, 3, 7], np.uint64) << PLACE_BITS, np.array([0, 0, 0, 1]))
+    >>> found.keys.tolist(), found.token.tolist(), found.text.tolist()
+    ([3, 7], [0, 1, 1], [0, 0, 1])
+    """
+    packed = keys & ~_PLACE
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    place = (packed & _PLACE).view(np.int64)
+    packed >>= PLACE_BITS
+    text = text.take(place)
+    new_token = _changes(packed)
+    kept = np.flatnonzero(new_token | _changes(text))
+    return Distinct(packed[new_token], np.cumsum(new_token[kept]) - 1, text.take(kept), place.take(kept))
+
+
+class Table(NamedTuple):
+    keys: np.ndarray  # sorted, without repeats
+    values: np.ndarray  # one row a key
+
+    def get(self, keys: Array) -> Array:
+        """The rows of some keys, with zeros for unknown ones. Fastest when they are sorted."""
+        if not len(self.keys):
+            return np.zeros((len(keys), *self.values.shape[1:]), self.values.dtype)
+        rows = np.searchsorted(self.keys, keys)
+        found: Array = self.values.take(rows, axis=0, mode="clip")
+        found[self.keys.take(rows, mode="clip") != keys] = 0
+        return found
+
+    def where(self, kept: Array) -> "Table":
+        return Table(self.keys[kept], self.values[kept])
+
+
+def add_tables(tables: Sequence[Table]) -> Table:
+    keys = np.concatenate([table.keys for table in tables])
+    # The stable sort merges runs that are already in order.
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    firsts = np.flatnonzero(_changes(keys))
+    values = np.concatenate([table.values for table in tables]).take(order, axis=0)
+    sums = np.cumsum(values, axis=0, dtype=values.dtype, out=values)
+    totals = sums.take(np.append(firsts[1:], len(keys))[: len(firsts)] - 1, axis=0)
+    totals[1:] -= totals[:-1].copy()
+    return Table(keys[firsts], totals)
+
+
+def _changes(values: Array) -> Array:
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes

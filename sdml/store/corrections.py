@@ -1,0 +1,78 @@
+"""What the operators' verdicts change in the counts."""
+
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import Connection, func, select, tuple_
+
+from sdml.model.counts import negated
+from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
+from sdml.post import Post
+from sdml.store import corpus
+from sdml.store.database import Storage
+from sdml.store.verdicts import verdicts
+
+KEYS_AT_ONCE = 5000
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """The change from one revision of the verdicts to a later one."""
+
+    learned: list[Post]
+    unlearned: list[Post]
+
+    def vocabulary(self) -> Vocabulary:
+        gone = negated(vocabulary_of(self.unlearned).counts)
+        return add_vocabularies([vocabulary_of(self.learned), Vocabulary(gone)])
+
+
+def last_revision(connection: Connection) -> int:
+    return connection.scalar(select(func.max(verdicts.c.revision))) or 0
+
+
+def confirmed_contacts(connection: Connection) -> frozenset[str]:
+    """The contacts of every text that now stands as spam."""
+    standing = select(func.max(verdicts.c.revision)).group_by(
+        verdicts.c.site, verdicts.c.id, verdicts.c.text_hash
+    )
+    query = select(verdicts.c.contacts).where(verdicts.c.revision.in_(standing), verdicts.c.label == "spam")
+    return frozenset(contact for contacts in connection.scalars(query) for contact in contacts.split())
+
+
+def corrections(storage: Storage, since: int, until: int, through: int) -> Corrections:
+    """A verdict adds the judged text to the counts, and takes out the post's corpus row if counted (`through`)."""
+    post = tuple_(verdicts.c.site, verdicts.c.id)
+    touched = select(verdicts.c.site, verdicts.c.id).where(verdicts.c.revision > since)
+    query = (
+        select(verdicts).where(post.in_(touched), verdicts.c.revision <= until).order_by(verdicts.c.revision)
+    )
+    with storage.state.read() as connection:
+        log = connection.execute(query).all()
+    states = []
+    for revision in (since, until):
+        last = {(row.site, row.id, row.text_hash): row for row in log if row.revision <= revision}
+        states.append(
+            [
+                msgspec.structs.replace(corpus.decode_post(row.post), label=row.label)
+                for row in last.values()
+                if row.label
+            ]
+        )
+    before, after = (set(state) for state in states)
+    overruled_before, overruled_after = ({post.key for post in state} for state in states)
+    return Corrections(
+        [post for post in states[1] if post not in before and post.label in ("spam", "ham")]
+        + _counted(storage, sorted(overruled_before - overruled_after), through),
+        [post for post in states[0] if post not in after and post.label in ("spam", "ham")]
+        + _counted(storage, sorted(overruled_after - overruled_before), through),
+    )
+
+
+def _counted(storage: Storage, keys: list[str], through: int) -> list[Post]:
+    found: list[Post] = []
+    for start in range(0, len(keys) if through else 0, KEYS_AT_ONCE):
+        wanted = corpus.posts.c.key.in_(keys[start : start + KEYS_AT_ONCE]), corpus.posts.c.seq <= through
+        with storage.corpus.read() as connection:
+            found += map(corpus.decode_post, connection.scalars(select(corpus.posts.c.post).where(*wanted)))
+    return list(filter(teaches, found))

@@ -1,0 +1,104 @@
+"""The scorer as things stand: the active model, plus the verdicts and list entries given since."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from sdml.errors import SdmlError
+from sdml.model.counts import Counts, add_counts, no_counts
+from sdml.model.likelihoods import Likelihoods
+from sdml.model.model import Model, ModelRecord
+from sdml.model.overrides import Overrides
+from sdml.model.scorer import Scorer
+from sdml.settings.model import ModelSettings
+from sdml.store import models
+from sdml.store.corrections import confirmed_contacts, corrections, last_revision
+from sdml.store.database import Database, Storage, StorageError
+from sdml.store.rules import all_rules
+from sdml.store.starter import load_starter, starter_version
+from sdml.text.tokens import TOKENIZER
+
+# The counts of this many verdicts are saved, so that a new process need not tokenize them all again.
+VERDICTS_BETWEEN_SAVES = 200
+
+
+@dataclass
+class _Since:
+    """The change in counts since the model was prepared, up to a revision of the verdicts."""
+
+    revision: int
+    counts: Counts = field(default_factory=no_counts)
+
+
+class CurrentModel:
+    def __init__(self, storage: Storage, settings: ModelSettings) -> None:
+        self._storage, self._settings = storage, settings
+        self._starter = starter_version()
+        self._lock = threading.Lock()
+        self._state: object = None
+        self._record: ModelRecord | None = None
+
+    def get(self) -> Scorer:
+        """Cheap while nothing has changed, so call it for each batch."""
+        with self._lock:
+            record = self._active()
+            with self._storage.state.read() as connection:
+                revision, rules = last_revision(connection), tuple(all_rules(connection))
+                if self._state == (record.id, revision, rules):
+                    return self._scorer
+                overrides = Overrides(rules, confirmed_contacts(connection))
+            if record != self._record:
+                self._load(record)
+            if revision > self._since.revision:
+                self._catch_up(record, revision)
+            layers = [self._since.counts] if self._since.revision > record.revision else []
+            likelihoods = Likelihoods(self._model.counts, *layers)
+            self._scorer: Scorer = Scorer(
+                likelihoods, self._model.fit, self._settings.prior_spam, self._settings.unsure_from, overrides
+            )
+            self._state = record.id, revision, rules
+            return self._scorer
+
+    def _active(self) -> ModelRecord:
+        with self._storage.models.read() as connection:
+            record = models.active_record(connection)
+        if not self._settings.starter and (record is None or record.starter):
+            raise SdmlError(
+                "With starter = false, sdml needs a model of your corpus alone. "
+                "Run 'sdml refresh', or 'sdml import', 'sdml analyze' and 'sdml prepare'."
+            )
+        if record is None or (record.starter_alone and record.starter != self._starter):
+            return self._install_starter(record)
+        if record.tokenizer != TOKENIZER:
+            raise SdmlError("The model is from another release. Run 'sdml analyze' and 'sdml prepare'.")
+        return record
+
+    def _install_starter(self, replacing: ModelRecord | None) -> ModelRecord:
+        starter = load_starter()
+        with self._storage.models.write() as connection:
+            if models.active_record(connection) == replacing:
+                record = ModelRecord(created_at=time.time(), tokenizer=TOKENIZER, starter=self._starter)
+                models.save(connection, record, starter.vocabulary, starter.fit, {})
+            active = models.active_record(connection)
+        assert active
+        return active
+
+    def _load(self, record: ModelRecord) -> None:
+        with self._storage.models.read() as connection:
+            model = models.load_part(connection, record.id, "model", Model)
+            saved = models.load_part(connection, record.id, "since", _Since)
+        assert model
+        self._record, self._model, self._since = record, model, saved or _Since(record.revision)
+        self._saved = self._since.revision
+
+    def _catch_up(self, record: ModelRecord, revision: int) -> None:
+        change = corrections(self._storage, self._since.revision, revision, record.through)
+        self._since = _Since(revision, add_counts([self._since.counts, change.vocabulary().counts]))
+        if revision - self._saved >= VERDICTS_BETWEEN_SAVES:
+            # Only a shortcut, so it never waits for a refresh to finish writing.
+            impatient = Database(self._storage.models.path, "models", lock_wait=0)
+            with suppress(StorageError), impatient.write() as connection:
+                models.save_part(connection, record.id, "since", self._since)
+                self._saved = revision
+            impatient.close()

@@ -1,0 +1,80 @@
+"""The prepared models. One is active, and a few earlier ones are kept for rolling back."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import msgspec
+from sqlalchemy import Boolean, Column, Connection, Integer, LargeBinary, MetaData, Table, Text, select, sql
+
+from sdml.errors import SdmlError
+from sdml.model.model import Fit, Model, ModelRecord
+from sdml.model.packing import pack, unpack
+from sdml.model.vocabulary import Vocabulary
+from sdml.store.database import Storage
+
+T = TypeVar("T")
+MODELS_KEPT = 5
+
+metadata = MetaData()
+models = Table(
+    "models",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("active", Boolean),
+    Column("record", Text),
+)
+parts = Table("parts", metadata, Column("model", Integer), Column("name", Text), Column("data", LargeBinary))
+_words = sql.table("words", sql.column("model"))
+
+
+def records(connection: Connection) -> list[ModelRecord]:
+    """Newest first."""
+    return [
+        msgspec.structs.replace(msgspec.json.decode(record, type=ModelRecord), id=number, active=active)
+        for number, active, record in connection.execute(select(models).order_by(models.c.id.desc()))
+    ]
+
+
+def active_record(connection: Connection) -> ModelRecord | None:
+    return next((record for record in records(connection) if record.active), None)
+
+
+def active_model(storage: Storage) -> ModelRecord | None:
+    """The prepared model in use, or None if there is only the starter."""
+    with storage.models.read() as connection:
+        record = active_record(connection)
+    return None if record is None or record.starter_alone else record
+
+
+def save(
+    connection: Connection, record: ModelRecord, vocabulary: Vocabulary, fit: Fit, more: Mapping[str, object]
+) -> int:
+    """Store a model, make it the active one and return its number."""
+    row = {"active": False, "record": msgspec.json.encode(record).decode()}
+    number = connection.execute(models.insert(), row).lastrowid
+    for name, part in {"model": Model(vocabulary.counts, fit), **more}.items():
+        save_part(connection, number, name, part)
+    if rows := [(number, *row) for row in sorted(vocabulary.word_rows())]:
+        connection.exec_driver_sql("INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    activate(connection, number)
+    old = [each.id for each in records(connection)[MODELS_KEPT:]]
+    for column in (parts.c.model, _words.c.model, models.c.id):
+        connection.execute(sql.delete(column.table).where(column.in_(old)))
+    return number
+
+
+def activate(connection: Connection, number: int) -> None:
+    if all(record.id != number for record in records(connection)):
+        raise SdmlError(f"There is no model {number}. 'sdml models' lists them.")
+    connection.execute(models.update().values(active=models.c.id == number))
+
+
+def save_part(connection: Connection, number: int, name: str, part: object) -> None:
+    connection.execute(
+        parts.insert().prefix_with("OR REPLACE"), {"model": number, "name": name, "data": pack(part)}
+    )
+
+
+def load_part(connection: Connection, number: int, name: str, kind: type[T]) -> T | None:
+    data = connection.scalar(select(parts.c.data).filter_by(model=number, name=name))
+    return None if data is None else unpack(data, kind)

@@ -1,0 +1,60 @@
+"""A post as the model sees it."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sdml.post import Post
+from sdml.text.contacts import find_contacts
+from sdml.text.folding import unmask
+from sdml.text.markup import Link, read_body
+
+# Stack Exchange allows 150 characters of title and 65,536 of body source.
+LONGEST_TITLE = 300
+LONGEST_BODY = 1_000_000
+# Large enough to hide the fixed cost of array operations, and small enough to stay in the processor's cache.
+BATCH_CHARACTERS = 1_000_000
+TITLE, BODY = 0, 1
+
+
+class Field(NamedTuple):
+    text: str = ""
+    links: tuple[Link, ...] = ()
+    contacts: tuple[str, ...] = ()
+    disguises: int = 0
+
+
+class Reading(NamedTuple):
+    title: Field = Field()
+    body: Field = Field()
+    site: str = ""
+    reputation: int | None = None
+
+    def field(self, which: int) -> Field:
+        return self.body if which == BODY else self.title
+
+
+def read(post: Post) -> Reading:
+    return Reading(
+        as_field(post.own_title[:LONGEST_BODY], longest=LONGEST_TITLE),
+        as_field(*read_body(post.body[:LONGEST_BODY])) if post.body else Field(),
+        post.site or "",
+        post.reputation,
+    )
+
+
+def as_field(text: str, links: tuple[Link, ...] = (), longest: int = LONGEST_BODY) -> Field:
+    text, disguises = unmask(text)
+    text = text.strip()[:longest]
+    return Field(text, links, tuple(sorted(find_contacts(text))), disguises) if text else Field()
+
+
+def batches(posts: Iterable[Post]) -> Iterator[list[Post]]:
+    batch, size = [], 0
+    for post in posts:
+        batch.append(post)
+        size += 200 + len(post.body or "")
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,102 @@
+"""The families of tokens that a text is read as."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sdml.text.words import DIGIT, PUNCTUATION, UNSPACED, UPPER, Array, Words, combine, scramble
+
+# Stored counts are only valid for the tokens that made them. Raise this when a text's tokens change.
+TOKENIZER = 1
+
+# In word shapes these stand for themselves, which turns shapes into a picture of the grammar.
+_GRAMMAR_WORDS = """
+a about after all also an and any are as at be because been before being best between but by can could did
+do does don each for from get go good had has have he her here his how i if in into is it its just know like
+make many may me more most much must my need new no not now of on one only or other our out over s same she
+should so some such t than that the their them then there these they this those through to too two under up
+us use used using very vs was way we well were what when where which while who why will with without would
+you your
+"""
+SIZES = (3, 5)
+
+
+class Tokens(NamedTuple):
+    keys: Array
+    text: Array  # which text each token is from; it never falls
+    position: Array  # a character of the token, in the joined texts
+
+
+def single_words(words: Words) -> Tokens:
+    return Tokens(words.keys, words.text, words.starts)
+
+
+def word_pairs(words: Words) -> Tokens:
+    """Each word with the one before it. A text's first word pairs with its start."""
+    before = np.roll(words.keys, 1)
+    before[np.diff(words.text, prepend=-1) > 0] = 0
+    return Tokens(combine(before, words.keys), words.text, words.starts)
+
+
+def shapes(words: Words) -> Tokens:
+    """Runs of two and three word shapes and punctuation marks, such as `Xx Xx !`."""
+    marks = np.zeros(len(words.codes), np.uint64)
+    punctuation = words.classes == PUNCTUATION
+    marks[punctuation] = words.codes[punctuation]
+    marks[words.starts] = _word_shapes(words)
+    marks[words.borders] = 1
+    positions = np.flatnonzero(marks)
+    return _runs(marks[positions], positions, np.searchsorted(positions, words.borders), (2, 3))
+
+
+def spellings(words: Words) -> Tokens:
+    """Runs of three and five characters."""
+    return _runs(words.codes.astype(np.uint64), np.arange(len(words.codes)), words.borders, SIZES)
+
+
+FAMILIES: dict[str, Callable[[Words], Tokens]] = {
+    "word": single_words,
+    "pair": word_pairs,
+    "shape": shapes,
+    "spelling": spellings,
+}
+
+
+def _word_shapes(words: Words) -> Array:
+    capitals, digits = (
+        (running := np.cumsum(words.classes == kind))[words.ends - 1] - running[words.starts - 1]
+        for kind in (UPPER, DIGIT)
+    )
+    lengths, initial = words.ends - words.starts, words.classes[words.starts]
+    shape = np.select(
+        [initial == UNSPACED, digits == lengths, digits > 0, capitals == 0, capitals == lengths],
+        [2, 10 + np.minimum(lengths, 10), 3, 4, 5],
+        np.where((capitals == 1) & (initial == UPPER), 6, 7),
+    ).astype(np.uint64) << np.uint64(16)
+    grammar = _grammar_keys()
+    kept = grammar.take(np.searchsorted(grammar, words.keys), mode="clip") == words.keys
+    return np.where(kept, words.keys + shape, shape)
+
+
+@cache
+def _grammar_keys() -> Array:
+    return np.sort(Words([_GRAMMAR_WORDS]).keys)
+
+
+def _runs(items: Array, positions: Array, borders: Array, sizes: tuple[int, ...]) -> Tokens:
+    """Every run of the given sizes that stays within one text and the borders on its two sides."""
+    text = np.repeat(np.arange(len(borders) - 1), np.diff(borders))
+    room = borders[1:][text] - np.arange(len(text)) + 1
+    padded = np.concatenate([items, np.zeros(max(sizes), np.uint64)])
+    keys = np.empty((len(text), len(sizes)), np.uint64)
+    run = np.ones(len(text), np.uint64)
+    for size in range(1, max(sizes) + 1):
+        run *= np.uint64(0x9E3779B97F4A7C15)
+        run += padded[size - 1 : size - 1 + len(text)]
+        if size in sizes:
+            keys[:, sizes.index(size)] = run
+    fits = np.flatnonzero(room[:, None] >= np.array(sizes))
+    first = fits // len(sizes)
+    return Tokens(scramble(keys.ravel()[fits]), text[first], positions[first + 1])
