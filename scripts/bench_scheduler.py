@@ -125,7 +125,7 @@ def main():
     parser.add_argument("--swing", type=float, default=0, help="daily swing of traffic, from 0 to 1")
     options = parser.parse_args()
     print(
-        "events  settings  suspicious p95   mean    p95  worst  requests  polls  catch-up  unserved  violations"
+        "events  settings  suspicious p95   mean    p95  worst  requests  polls  catch-up  lost  violations"
     )
     for events in (10_000, 40_000):
         for defaults in (False, True):
@@ -134,7 +134,7 @@ def main():
                 f"{events:6}  {'defaults' if defaults else 'bare':8}  {p95(day.suspicious_waits):12.1f} s"
                 f"{statistics.mean(day.waits):5.0f} s{p95(day.waits):5.0f} s{max(day.waits):5.0f} s"
                 f"{day.requests.total():10}{day.requests['poll']:7}{day.requests['catch-up']:10}"
-                f"{day.unserved:10}{day.violations:12}"
+                f"{day.unserved:6}{day.violations:12}"
             )
 
 

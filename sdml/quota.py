@@ -32,7 +32,8 @@ class Quota(Struct, frozen=True, kw_only=True):
     spent: int = 0  # by sdml, since the last reset
     resets_at: float = 0  # zero until the first reply
     reset_is_a_guess: bool = False
-    paused_until: float = 0
+    paused_until: float = 0  # by a backoff
+    next_call_at: float = 0  # by the last call: a moment after its reply, or longer if none came
     # The daemon's token bucket, kept as what it lacks, so that it starts full whatever its size.
     drawn: float = 0
     drawn_at: float = 0
@@ -57,6 +58,8 @@ class Quota(Struct, frozen=True, kw_only=True):
         """The size of the bucket: about an hour's calls, and enough for a small quota to be of use."""
         budget = self.maximum * (1 - self.reserve)
         budget = budget if self.cap is None else min(budget, self.cap)
+        if self.resets_at > self.drawn_at:  # other tools may have left less than a day's usual pace
+            budget = min(budget, self.spendable * DAY / (self.resets_at - self.drawn_at))
         return max(budget / 20, min(budget / 4, 40), 2)
 
     @property
@@ -74,30 +77,31 @@ class Quota(Struct, frozen=True, kw_only=True):
         if 0 < self.resets_at <= now:
             return replace(self, remaining=self.maximum, spent=0, resets_at=0).at(now)
         refill = self.rate(self.drawn_at if self.resets_at else now) * max(now - self.drawn_at, 0)
-        return replace(self, drawn=max(self.drawn - refill, 0), drawn_at=now)
+        return replace(self, drawn=min(max(self.drawn - refill, 0), self.burst), drawn_at=now)
 
     def ready_at(self) -> float:
-        """When the next call may be made."""
+        """When the quota and any backoff allow a call."""
         if self.spendable:
             return self.paused_until
         if self.cap is not None and self.spent >= self.cap:
             return max(self.paused_until, self.resets_at or float("inf"))
         if self.reset_is_a_guess and self.remaining:
             # Other tools began this day, so it may end at any time, and only a call can tell.
-            return self.paused_until + HOUR
+            return max(self.paused_until, self.next_call_at + HOUR)
         return max(self.paused_until, self.resets_at)
 
     def charged(self, now: float, *, paced: bool) -> "Quota":
         """As a call leaves. The pause stands if the caller dies before it can report a backoff."""
         return replace(
-            self.paused(now, USUAL_BACKOFF),
+            self,
+            next_call_at=now + USUAL_BACKOFF + BACKOFF_MARGIN,
             remaining=max(self.remaining - 1, 0),
             spent=self.spent + 1,
             drawn=self.drawn + paced,
         )
 
     def answered(self, now: float, *, remaining: int, maximum: int, backoff: int | None) -> "Quota":
-        quota = self.paused(now, backoff)
+        quota = self._paused(now, backoff)
         # Replies from a cache can overstate the quota a little; only a reset raises it by much.
         has_reset = remaining > self.remaining + maximum / 20
         if has_reset or not self.resets_at:
@@ -108,20 +112,20 @@ class Quota(Struct, frozen=True, kw_only=True):
     def throttled(self, now: float, seconds: int | None) -> "Quota":
         """After the API's `throttle_violation`, which may say how long to stay away."""
         if seconds is None or seconds <= LONGEST_BAN:
-            return self.paused(now, seconds or USUAL_BACKOFF)
+            return self._paused(now, seconds or USUAL_BACKOFF)
         resets_at = now + seconds + BACKOFF_MARGIN
-        return replace(self.paused(now, None), remaining=0, resets_at=resets_at, reset_is_a_guess=False)
+        return replace(self._paused(now, None), remaining=0, resets_at=resets_at, reset_is_a_guess=False)
 
     def failed(self, now: float, *, reached: bool) -> "Quota":
         """After any other error. A call that never reached the API cost nothing."""
-        quota = self.paused(now, None)
+        quota = self._paused(now, None)
         if not reached:
             return replace(quota, remaining=self.remaining + 1, spent=self.spent - 1)
         return quota if self.resets_at else replace(quota, resets_at=now + DAY, reset_is_a_guess=True)
 
-    def paused(self, now: float, backoff: int | None) -> "Quota":
-        pause = backoff + BACKOFF_MARGIN if backoff else SECONDS_BETWEEN_CALLS
-        return replace(self, paused_until=now + pause)
+    def _paused(self, now: float, backoff: int | None) -> "Quota":
+        paused_until = now + backoff + BACKOFF_MARGIN if backoff else 0
+        return replace(self, paused_until=paused_until, next_call_at=now + SECONDS_BETWEEN_CALLS)
 
 
 class Turn(Struct):

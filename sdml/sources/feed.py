@@ -29,11 +29,15 @@ class FeedUnreachable(FeedError):
     """There seems to be no network."""
 
 
+class FeedDropped(FeedError):
+    """The server ended the connection, as it does now and then."""
+
+
 class Event(msgspec.Struct, frozen=True, kw_only=True):
     """Something happened in a question's thread. Only the question is described."""
 
     site: Annotated[str, msgspec.Meta(pattern=HOST_PATTERN)] = msgspec.field(name="siteBaseHostAddress")
-    question_id: Annotated[int, msgspec.Meta(gt=0, lt=2**31 - 1000)] = msgspec.field(name="id")
+    question_id: Annotated[int, msgspec.Meta(gt=0, lt=2**53)] = msgspec.field(name="id")
     title: str | None = msgspec.field(name="titleEncodedFancy", default=None)
     summary: str | None = msgspec.field(name="bodySummary", default=None)
     author: str | None = msgspec.field(name="ownerDisplayName", default=None)
@@ -80,7 +84,7 @@ def listen(
     except websocket.WebSocketTimeoutException:
         pass
     except (websocket.WebSocketException, OSError):
-        raise FeedError("The Stack Exchange feed dropped the connection.") from None
+        raise FeedDropped("The Stack Exchange feed dropped the connection.") from None
     raise FeedError(f"The Stack Exchange feed has stalled: no event for {stall_seconds:g} s.")
 
 

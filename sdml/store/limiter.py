@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from filelock import FileLock
 from msgspec.structs import replace
 
-from sdml.quota import LONGEST_BAN, Quota, QuotaSpent, Turn
+from sdml.quota import BACKOFF_MARGIN, LONGEST_BAN, Quota, QuotaSpent, Turn
 from sdml.settings.live import StackExchangeSettings
 from sdml.store import notes
 from sdml.store.database import Database
@@ -31,16 +31,14 @@ class Limiter:
         with self._state.read() as connection:
             known = self._unsaved or notes.read(connection, "quota", Quota) or self._fresh
         if known.keyed != self._fresh.keyed:
-            known = replace(self._fresh, paused_until=known.paused_until)
+            known = replace(self._fresh, paused_until=known.paused_until, next_call_at=known.next_call_at)
         return replace(known, reserve=self._fresh.reserve, cap=self._fresh.cap).at(time.time())
 
     @contextmanager
     def turn(self) -> Iterator[Turn]:
         """Wait out any backoff, and hold off other callers. Raises `QuotaSpent` rather than wait long."""
-        self._wait(self.quota())
-        with FileLock(f"{self._state.path}.api.lock"):
-            self._wait(self.quota())
-            turn = Turn(self.quota().charged(time.time(), paced=self._paced))
+        with self._when_clear() as quota:
+            turn = Turn(quota.charged(time.time(), paced=self._paced))
             self._save(turn.quota)
             try:
                 yield turn
@@ -62,11 +60,18 @@ class Limiter:
             notes.write(connection, "quota", quota)
         self._unsaved = None
 
-    def _wait(self, quota: Quota) -> None:
-        wait = quota.ready_at() - time.time()
-        if wait > (LONGEST_BAN if quota.spendable else 0):
-            raise QuotaSpent(why_spent(quota))
-        time.sleep(max(wait, 0))
+    @contextmanager
+    def _when_clear(self) -> Iterator[Quota]:
+        while True:
+            with FileLock(f"{self._state.path}.api.lock").acquire(poll_interval=0.01):
+                quota, now = self.quota(), time.time()
+                if quota.ready_at() - now > (LONGEST_BAN + BACKOFF_MARGIN if quota.spendable else 0):
+                    raise QuotaSpent(why_spent(quota))
+                wait = max(quota.ready_at(), quota.next_call_at) - now
+                if wait <= 0:
+                    yield quota
+                    return
+            time.sleep(wait)
 
 
 def why_spent(quota: Quota) -> str:

@@ -10,6 +10,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from sdml.model.score import Clue, Score
 from sdml.post import Post
+from sdml.store.verdicts import label_of
 
 Stage = Literal["preview", "full"]
 CLUES_KEPT_EACH_WAY = 8
@@ -74,8 +75,6 @@ class Scan(NamedTuple):
 
 def record(connection: Connection, scans: Sequence[Scan], now: float) -> None:
     """Store posts, each in the place of its earlier text."""
-    from sdml.store.verdicts import label_of  # that module imports this one's table
-
     rows = [
         {
             **{name: getattr(post, name) for name in _PLAIN_FIELDS},
@@ -111,10 +110,10 @@ def clues_of(row: Row[Any]) -> list[Clue]:
     return msgspec.json.decode(row.clues, type=list[Clue])
 
 
-def in_threads(connection: Connection, site: str, question_ids: Collection[int]) -> dict[int, Known]:
-    """The stored questions and answers of some threads, by id."""
+def in_threads(connection: Connection, site: str, question_ids: Collection[int]) -> dict[str, Known]:
+    """The stored questions and answers of some threads, by `Post.key`."""
     query = select(*posts.c[Known._fields]).where(posts.c.site == site, posts.c.question_id.in_(question_ids))
-    return {row.id: Known(*row) for row in connection.execute(query)}
+    return {f"{site}/{row.id}": Known(*row) for row in connection.execute(query)}
 
 
 def set_deleted(connection: Connection, site: str, ids: Collection[int], deleted: bool) -> None:
