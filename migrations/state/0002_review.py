@@ -36,6 +36,13 @@ def tally(name: str, at: str, key: str, step: int = 1) -> str:
     )
 
 
+def extreme(name: str, level: str, keep: str) -> str:
+    return (
+        f"INSERT INTO tallies VALUES ('{name}', CAST(new.at / 3600 AS INTEGER), '', CAST({level} AS INTEGER)) "
+        f"ON CONFLICT (name, hour, key) DO UPDATE SET count = {keep}(count, excluded.count);"
+    )
+
+
 COUNT_FLAG = tally("flags", "new.flagged_at", "new.site") + tally("delays", "new.flagged_at", DELAY)
 COUNT_LABEL = tally("labels", "new.flagged_at", "new.label")
 TRIGGERS = {
@@ -51,6 +58,10 @@ TRIGGERS = {
     "review_judged": (
         "UPDATE ON posts WHEN (old.label, old.flagged_at) IS NOT (new.label, new.flagged_at)",
         tally("labels", "old.flagged_at", "old.label", -1) + COUNT_LABEL,
+    ),
+    "review_sampled": (
+        "INSERT ON history",
+        extreme("quota", "new.quota_remaining", "min") + extreme("silence", "new.feed_age", "max"),
     ),
     "review_expired": ("DELETE ON posts", FORGET_WORDS + "DELETE FROM reports WHERE seq = old.seq;"),
 }

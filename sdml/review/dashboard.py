@@ -67,9 +67,15 @@ def figures(desk: Desk, span: Span, now: float) -> Figures:
 
     with desk.storage.state.read() as connection:
 
-        def counts(name: tallies.Name, key: str | None = None) -> list[int]:
+        def periods(name: tallies.Name, key: str | None = None) -> list[list[int]]:
             hourly = tallies.by_hour(connection, name, first, key)
-            return [sum(hourly[start + hour] for hour in range(span.hours)) for start in starts]
+            return [[hourly[hour] for hour in range(at, at + span.hours) if hour in hourly] for at in starts]
+
+        def counts(name: tallies.Name, key: str | None = None) -> list[int]:
+            return [sum(hours) for hours in periods(name, key)]
+
+        def levels(name: tallies.Name, worst: Callable[[list[int]], int]) -> list[int | None]:
+            return [worst(hours) if hours else None for hours in periods(name)]
 
         posts, flags = counts("posts"), counts("delays")
         right, wrong = counts("labels", "spam"), counts("labels", "ham")
@@ -77,20 +83,19 @@ def figures(desk: Desk, span: Span, now: float) -> Figures:
             tallies.by_key(connection, "flags", first),
             tallies.by_key(connection, "delays", first),
         )
-        health = tallies.health_by_period(connection, first, span.hours)
+        quota, silence = levels("quota", min), levels("silence", max)
         newest = search.find(
             connection, search.Filter(standings=("spam",), since=first * 3600), IN_VIEW["spam"]
         )
         flagged = [item.post for item in newest if item.label not in ("ham", "other")]
 
-    levels = [health.get(period, (None, None)) for period in range(span.bars)]
     shares = [spam / (spam + ham) if spam + ham else None for spam, ham in zip(right, wrong, strict=True)]
     return Figures(
         posts=series(posts),
         flags=series(flags),
         precision=series(shares, "{:.0%}".format),
-        quota=series([quota for quota, _ in levels]),
-        silence=series([silence for _, silence in levels], duration),
+        quota=series(quota),
+        silence=series(silence, duration),
         delays=_bars([(words, delays[bound]) for bound, words in DELAYS.items()]),
         sites=_bars(sites.most_common(TOP)),
         domains=_bars(_top_domains(desk, flagged)),

@@ -4,19 +4,21 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from sdml.model.score import Clue
 from sdml.text.folding import fold
 from sdml.text.printable import printable
 
-MOST_HIGHLIGHTED = 40
-# Under this weight a clue moves the odds by less than a tenth.
-FAINTEST = 0.1
+# More marks than this, or fainter ones, paint a whole spam post red and point at nothing.
+MOST_HIGHLIGHTED = 24
+FAINTEST = 0.2
+# These quote the author, not the text.
+_NOT_IN_TEXT = ("reputation", "author")
 _DISGUISED_DIGITS = {"0": "[0o]", "1": "[1il|]"}
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"[^\W_{_UNSPACED}]"
+# Thai, Japanese and Chinese put no spaces between words.
+_INSIDE_A_WORD = re.compile(r"(?<={0}){0}".format(r"[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"))
 
 
 class Span(NamedTuple):
@@ -34,26 +36,25 @@ class Highlighter:
     def __init__(self, clues: Iterable[Clue]) -> None:
         weights: dict[str, float] = defaultdict(float)
         for clue in clues:
-            if clue.text.strip():
-                weights[clue.text] += clue.weight
-        strongest = sorted(weights, key=lambda text: -abs(weights[text]))[:MOST_HIGHLIGHTED]
-        # Longest first, so that a domain is not cut short by a word in it.
-        texts = sorted((text for text in strongest if abs(weights[text]) >= FAINTEST), key=len, reverse=True)
-        self._weights = [weights[text] for text in texts]
-        self._pattern = re.compile("|".join(f"({_pattern(text)})" for text in texts) or "(?!)")
+            if clue.text.strip() and not clue.kind.endswith(_NOT_IN_TEXT):
+                weights[clue.text.lower()] += clue.weight
+        # Weakest first, so that where clues overlap the strongest is what shows.
+        ranked = sorted(weights.items(), key=lambda pair: abs(pair[1]))[-MOST_HIGHLIGHTED:]
+        self._clues = [(_pattern(text), weight) for text, weight in ranked if abs(weight) >= FAINTEST]
 
     def spans(self, text: str) -> list[Span]:
         """The whole text, with line breaks kept and other control or invisible characters made harmless."""
-        spans, done = [], 0
+        folded = fold(text)
         # Where each character ends in the folded text, which can be shorter or longer.
         ends = range(1, len(text) + 1) if text.isascii() else list(accumulate(len(fold(c)) for c in text))
-        for match in self._pattern.finditer(fold(text)):
-            start = max(bisect_right(ends, match.start()), done)
-            end = bisect_right(ends, match.end() - 1) + 1
-            spans += [(text[done:start], 0), (text[start:end], self._weights[(match.lastindex or 1) - 1])]
-            done = end
-        spans.append((text[done:], 0))
-        return [Span("\n".join(map(printable, part.split("\n"))), weight) for part, weight in spans if part]
+        weights: list[float] = [0] * len(text)
+        for pattern, weight in self._clues:
+            for start, end in (match.span() for match in pattern.finditer(folded)):
+                if not (_INSIDE_A_WORD.match(folded, start) or _INSIDE_A_WORD.match(folded, end)):
+                    place = slice(bisect_right(ends, start), bisect_right(ends, end - 1) + 1)
+                    weights[place] = [weight] * len(weights[place])
+        harmless = iter("\n".join(map(printable, text.split("\n"))))
+        return [Span("".join(next(harmless) for _ in run), weight) for weight, run in groupby(weights)]
 
 
 def for_and_against(clues: Sequence[Clue], most: int) -> tuple[list[Clue], list[Clue]]:
@@ -67,10 +68,8 @@ def number_pattern(digits: str) -> str:
     return r"[\W_]{0,3}".join(_DISGUISED_DIGITS.get(digit, digit) for digit in digits)
 
 
-def _pattern(text: str) -> str:
+def _pattern(text: str) -> re.Pattern[str]:
     if text.isdecimal() and len(text) >= 7:
-        return number_pattern(text)
-    words = r"\W{1,3}".join(map(re.escape, text.split()))
-    before = f"(?<!{_LETTER})" if re.match(_LETTER, text[0]) else ""
-    after = f"(?!{_LETTER})" if re.match(_LETTER, text[-1]) else ""
-    return before + words + after
+        # A stored number has lost its country code, which may be written against it.
+        return re.compile(r"\d{0,3}" + number_pattern(text))
+    return re.compile(r"\W{1,3}".join(map(re.escape, text.split())))

@@ -11,7 +11,7 @@ from sdml.review.alerts import Destination
 from sdml.review.chores import repeating
 from sdml.review.desk import Desk
 from sdml.review.smoke import look_up_reports
-from sdml.review.web.app import create_app
+from sdml.review.web.app import create_app, warm_up
 from sdml.review.web.guard import guarded
 from sdml.review.web.server import serve
 from sdml.settings import Settings
@@ -21,6 +21,7 @@ from sdml.store.database import Storage
 
 ALERT_SECONDS = 1
 LOOKUP_SECONDS = 3
+WARM_UP_SECONDS = 60
 
 
 @contextmanager
@@ -33,7 +34,8 @@ def review_service(
 ) -> Iterator[str]:
     """Serve the page and `mounts`, send alerts and ask metasmoke, until the block ends. Yields its URL."""
     desk = Desk(settings, storage, model)
-    app = guarded(DispatcherMiddleware(create_app(desk), dict(mounts)), settings.web)
+    page = create_app(desk)
+    app = guarded(DispatcherMiddleware(page, dict(mounts)), settings.web)
     with ExitStack() as running:
         url = running.enter_context(serve(app, settings.web))
         for number, wanted in enumerate(settings.alerts if alerts else (), start=1):
@@ -42,4 +44,5 @@ def review_service(
         if settings.metasmoke.key:
             step = partial(look_up_reports, storage.state, Metasmoke(settings.metasmoke))
             running.enter_context(repeating("metasmoke lookup", step, LOOKUP_SECONDS))
+        running.enter_context(repeating("preparing the page", lambda _: warm_up(page, desk), WARM_UP_SECONDS))
         yield url

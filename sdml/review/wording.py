@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 
 from sdml.post import Post
-from sdml.store.search import Item
+from sdml.store.search import MOST_COUNTED, Item
+from sdml.text.markup import read_body
 
 LABELS = {"spam": "spam", "ham": "not spam", "other": "other", None: "undecided"}
 
@@ -38,8 +39,19 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def waiting_total(count: int) -> str:
+    return f"{count:,}{'+' * (count >= MOST_COUNTED)}"
+
+
 def heading(post: Post) -> str:
-    return post.title or ("An answer" if post.kind == "answer" else "No title")
+    """An answer's title is its question's, which is seldom what is wrong with it."""
+    if post.kind == "answer":
+        return f"Answer to: {post.title}" if post.title else "An answer"
+    return post.title or "No title"
+
+
+def excerpt(post: Post) -> str:
+    return " ".join(read_body((post.body or "")[:1000]).text.split())[:200]
 
 
 def posted_at(item: Item) -> float:
@@ -54,7 +66,6 @@ def report_command(post: Post) -> str:
 def badges(item: Item) -> list[tuple[str, str]]:
     """Where a post stands, as pairs of a tone and a few words."""
     facts = [
-        ("plain", "answer", item.post.kind == "answer"),
         ("plain", "deleted", item.deleted),
         ("warn" if item.verdict == "spam" else "plain", "still up", not item.deleted),
         ("plain", "preview only", item.stage == "preview"),

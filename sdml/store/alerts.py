@@ -22,7 +22,7 @@ def enrol(connection: Connection, destination: str, now: float) -> float:
 
 
 def told(connection: Connection, destination: str) -> dict[str, float]:
-    query = select(alerts).filter_by(destination=destination)
+    query = select(alerts).filter_by(destination=destination).where(alerts.c.subject != _ENROLLED)
     return {row.subject: row.at for row in connection.execute(query)}
 
 

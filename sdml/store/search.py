@@ -15,6 +15,7 @@ from sdml.store.verdicts import Judgement
 
 Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham"]
 
+MOST_COUNTED = 1000
 _STANDINGS: dict[Standing, str] = {
     "spam": "verdict = 'spam'",
     "unsure": "verdict = 'unsure'",
@@ -75,8 +76,10 @@ def find(connection: Connection, wanted: Filter, limit: int = -1, offset: int = 
 
 
 def count(connection: Connection, wanted: Filter) -> int:
+    """How many posts match, up to `MOST_COUNTED`."""
     source, _, values = _plan(wanted)
-    return int(connection.execute(text(f"SELECT count(*) FROM {source}"), values).scalar_one())
+    query = f"SELECT count(*) FROM (SELECT 1 FROM {source} LIMIT {MOST_COUNTED})"
+    return int(connection.execute(text(query), values).scalar_one())
 
 
 def get(connection: Connection, site: str, id: int) -> Item | None:
@@ -102,7 +105,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
         "site = :site": wanted.site,
         f"{_TIME} >= :since": wanted.since is not None,
         f"{_TIME} < :until": wanted.until is not None,
-        "NOT deleted AND seq IN (SELECT seq FROM reports WHERE NOT reported)": wanted.unreported,
+        "NOT deleted AND NOT (SELECT reported FROM reports WHERE seq = posts.seq)": wanted.unreported,
         f"instr(lower({_TEXT}), :domain)": wanted.domain,
     }
     conditions = [condition for condition, asked in optional.items() if asked]

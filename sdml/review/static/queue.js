@@ -45,6 +45,31 @@ async function open(entry) {
   ahead.loading?.catch(() => (ahead = {}));
 }
 
+function update(selector, root, latest) {
+  const [before, after] = [$(selector, root), $(selector, latest)];
+  if (!before.isEqualNode(after)) before.replaceWith(after.cloneNode(true));
+}
+
+function updateFacts(page) {
+  const described = (root) =>
+    [...root.querySelectorAll("[data-facts]")].map((line) => [line.dataset.facts, line.closest(".row, li, header")]);
+  const latest = new Map(described(page));
+  for (const [key, block] of described(list)) {
+    for (const part of latest.has(key) ? ["time", ".badges", ".chance"] : []) update(part, block, latest.get(key));
+  }
+}
+
+// Most flags begin as a preview, whose full text follows in seconds. That takes its place unasked.
+async function completePreview(page) {
+  const entry = $(".open[data-preview]");
+  const full = entry && holding(entry.dataset.shown, [...$("#entries", page).children]);
+  if (!full || texts(full) === texts(entry) || String(keys(full).sort()) !== String(keys(entry).sort())) return;
+  const successor = full.cloneNode(true);
+  await read(successor, entry.dataset.shown);
+  successor.classList.add("open");
+  entry.replaceWith(successor);
+}
+
 // Brings the list up to date. The entry to `keep` stays as it is, where it is, whatever became of its posts.
 function merge(page, keep) {
   const known = new Set(entries().flatMap(keys));
@@ -53,22 +78,17 @@ function merge(page, keep) {
   const anchor = keep && !isHiddenAbove(keep) ? keep : entries().find((entry) => !isHiddenAbove(entry));
   const anchorTop = anchor?.getBoundingClientRect().top;
 
-  const facts = new Map([...page.querySelectorAll("[data-facts]")].map((line) => [line.dataset.facts, line]));
-  for (const line of list.querySelectorAll("[data-facts]")) {
-    const latest = facts.get(line.dataset.facts);
-    for (const part of latest ? ["time", ".badges"] : []) {
-      if (!$(part, line).isEqualNode($(part, latest))) $(part, line).replaceWith($(part, latest).cloneNode(true));
-    }
-  }
+  updateFacts(page);
   let wanted = fresh.map((entry) => current.get(texts(entry)) ?? entry);
+  let news = "";
   if (keep && !wanted.includes(keep)) {
     const successor = keys(keep).map((key) => holding(key, fresh)).find(Boolean);
     const added = successor ? keys(successor).filter((key) => !keys(keep).includes(key)).length : 0;
-    const news = added ? `${count(added, "more post")} in this wave` : successor ? "This has changed" : "This has left the queue";
-    announce($("#changed"), news);
+    news = added ? `${count(added, "more post")} in this wave` : successor ? "This has changed" : "This has left the queue";
     const place = successor ? fresh.indexOf(successor) : entries().indexOf(keep);
     wanted.splice(place, successor ? 1 : 0, keep);
   }
+  announce($("#changed"), news);
 
   for (const entry of entries()) if (!wanted.includes(entry)) entry.remove();
   let place = list.firstElementChild;
@@ -83,14 +103,14 @@ function merge(page, keep) {
   }
   if (anchor?.isConnected) scrollBy(0, anchor.getBoundingClientRect().top - anchorTop);
 
-  for (const part of ["#health", "#end"]) if (!$(part).isEqualNode($(part, page))) $(part).replaceWith($(part, page));
-  showTotal(Number($("#entries", page).dataset.total));
+  for (const part of ["#health", "#end"]) update(part, document, page);
+  showTotal($("#entries", page).dataset.total);
   countUnseen();
 }
 
 function showTotal(total) {
-  if ($("#total")) $("#total").textContent = total.toLocaleString("en");
-  document.title = `${total ? `(${total}) ` : ""}Queue · sdml`;
+  if ($("#total")) $("#total").textContent = total;
+  document.title = `${total === "0" ? "" : `(${total}) `}Queue · sdml`;
 }
 
 const fetchQueue = () => fragment(`/live${location.search}`);
@@ -99,7 +119,6 @@ const fetchQueue = () => fragment(`/live${location.search}`);
 async function moveOn(preferred) {
   changes++;
   merge(await fetchQueue());
-  announce($("#changed"), "");
   await open(preferred.map((key) => holding(key)).find(Boolean) ?? entries()[0]);
 }
 
@@ -113,6 +132,7 @@ async function poll() {
       $("#health").className = "health spam";
       $("#health span").textContent = "No answer";
     } else if (before === changes) {
+      await completePreview(page);
       merge(page, $(".open"));
       if (!$(".open")) await open(entries()[0]);
     }
@@ -170,5 +190,5 @@ list.addEventListener("click", (event) => {
 list.addEventListener("change", ({ target }) => ticks.set(target.name, target.checked));
 addEventListener("scroll", () => unseen.size && countUnseen());
 document.addEventListener("visibilitychange", () => schedule(0));
-showTotal(Number(list.dataset.total));
+showTotal(list.dataset.total);
 schedule();

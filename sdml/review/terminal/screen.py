@@ -13,7 +13,7 @@ from sdml.model.score import Score
 from sdml.review.desk import Wave
 from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.terminal.session import Session
-from sdml.review.wording import badges, duration, heading, percent, posted_at
+from sdml.review.wording import badges, duration, heading, percent, posted_at, waiting_total
 from sdml.store.search import Item
 from sdml.text.markup import read_body
 from sdml.text.printable import printable
@@ -27,7 +27,7 @@ KEYS = (
 
 def draw(console: Console, session: Session, page: int) -> RenderableType:
     """The whole screen. A body too long for it is cut into pages, and `page` counts round them."""
-    top: list[RenderableType] = [Rule(f"sdml review: {session.total:,} waiting", style="dim")]
+    top: list[RenderableType] = [Rule(f"sdml review: {waiting_total(session.total)} waiting", style="dim")]
     bottom: list[RenderableType] = [Rule(Text(printable(session.message)), style="dim"), *map(_keys, KEYS)]
     if not session.open:
         return Group(

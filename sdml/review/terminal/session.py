@@ -27,11 +27,18 @@ class Session:
         return len(wave.members) == 1 or self._ticks.get(item.post.key, wave.starts_ticked(item))
 
     def refresh(self) -> None:
-        """Count what waits. What is being read stays as it is."""
-        if self.open:
-            self._count()
-        else:
+        """What is being read stays as it is, except that a preview gives way to its full text."""
+        if not self.open:
             self._move_on([])
+            return
+        self._count()
+        wave, shown, _ = self.open
+        for place, item in enumerate(wave.members):
+            if item.stage == "preview":
+                with self._desk.storage.state.read() as connection:
+                    wave.members[place] = search.get(connection, *Seen.of(item.post)[:2]) or item
+                if item is shown:
+                    self._show(wave, wave.members[place])
 
     def decide(self, label: Judgement) -> None:
         if not self.open:

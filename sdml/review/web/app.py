@@ -10,6 +10,7 @@ from sdml.errors import SdmlError
 from sdml.review import wording
 from sdml.review.desk import Desk, TextChanged
 from sdml.review.evidence import Highlighter, for_and_against
+from sdml.review.filters import waiting
 from sdml.review.web import pages, queue
 from sdml.review.web.body import inert_body, marked
 from sdml.store.daemon_state import read_status
@@ -44,6 +45,14 @@ def create_app(desk: Desk) -> Flask:
         return _error(error.description or error.name, error.code or 500)
 
     return app
+
+
+def warm_up(app: Flask, desk: Desk) -> None:
+    """Compile the templates and fingerprint the queue, so that a first visit is as quick as the next."""
+    for name in app.jinja_env.list_templates():
+        app.jinja_env.get_template(name)
+    for wave in desk.queue(waiting())[:1]:
+        desk.explain(wave.lead.post)
 
 
 def _error(message: str, code: int) -> ResponseReturnValue:

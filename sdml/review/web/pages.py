@@ -42,7 +42,8 @@ def find() -> ResponseReturnValue:
         more=len(items) > PAGE_SIZE,
         page=page,
         filtered=wanted != search.Filter(),
-        query={name: request.args.get(name) or None for name in (*TYPED_FILTERS, "verdict", "unreported")},
+        query={name: request.args.get(name) or None for name in (*TYPED_FILTERS, "unreported")}
+        | {"verdict": standings},
     )
 
 

@@ -15,6 +15,7 @@ from sdml.store.search import Item
 from sdml.store.verdicts import Judgement
 
 routes = Blueprint("queue", __name__)
+MOST_ENTRIES = 50
 Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 Body = TypeVar("Body")
 _POST = f"/posts/<site>/<int(max={2**53}):id>"
@@ -78,7 +79,7 @@ def _body(shape: type[Body]) -> Body:
 def _queue_view() -> dict[str, Any]:
     show, site = request.args.get("show", ""), request.args.get("site", "")
     wanted = waiting(show, site)
-    waves = desk().queue(wanted)
+    waves = desk().queue(wanted)[:MOST_ENTRIES]
     with desk().storage.state.read() as connection:
         total = search.count(connection, wanted)
     return {"waves": waves, "total": total, "show": show, "site": wanted.site}

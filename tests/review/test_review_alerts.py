@@ -1,0 +1,145 @@
+import json
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from sdml.errors import SdmlError
+from sdml.review.alerts import FOLLOW_UP_SECONDS, HOUR, Destination
+from sdml.review.desk import Seen
+from sdml.store import daemon_state
+
+WAVE = "Call +1 800 555 0199"
+
+
+@pytest.fixture
+def hook():
+    """A webhook that keeps what it is sent, after failing `failures` times."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            server.failures -= 1
+            if server.failures < 0:
+                server.messages.append(f"{sent['title']}\n{sent['message']}")
+            self.send_response(200 if server.failures < 0 else 500)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.messages, server.failures = [], 0
+        server.url = f"json://127.0.0.1:{server.server_port}/secret-token"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def start(office, hook):
+    """Starts a destination. The result takes it through several steps, so many seconds from now."""
+
+    def started(**settings):
+        office.sdml.configure(alerts=[{"url": hook.url, **settings}])
+        desk = office.desk()
+        destination = Destination(desk, desk.settings.alerts[0], 1)
+
+        def run(later=60):
+            before = len(hook.messages)
+            for step in range(4):
+                destination.step(time.time() + later + step)
+            return hook.messages[before:]
+
+        return run
+
+    return started
+
+
+def test_each_new_flag_is_told_once_even_across_a_restart(office, start):
+    office.scan(1)
+    run = start()
+    post = office.scan(2)
+    office.scan(3, "unsure")
+    office.desk().decide([Seen.of(office.scan(4))], "ham", "ada")
+    assert run() == [f"Likely spam on superuser.com\n98% {post.title}\n{post.link}"]
+    missed_while_down = office.scan(5)
+    [message] = start()(later=120)
+    assert missed_while_down.link in message
+
+
+def test_a_wave_is_one_message_and_its_latecomers_one_more(office, start):
+    run = start()
+    posts = [office.scan(id, body=WAVE, site=f"site{id}.example") for id in (1, 2, 3)]
+    [message] = run()
+    assert "3 posts on 3 sites" in message
+    assert all(post.link in message for post in posts)
+    for id in (4, 5):
+        office.scan(id, body=WAVE)
+        assert run(later=120) == []
+    [follow_up] = run(later=120 + FOLLOW_UP_SECONDS)
+    assert "2 posts" in follow_up
+
+
+def test_a_destination_has_its_sites_and_its_floor(office, start):
+    office.sdml.configure(sites={"exclude": ["serverfault.com"]})
+    run = start(sites=["askubuntu.com", "serverfault.com"], min_probability=0.9)
+    office.scan(1)
+    office.scan(2, site="askubuntu.com", p_spam=0.8)
+    office.scan(3, site="serverfault.com")
+    wanted = office.scan(4, site="askubuntu.com")
+    [message] = run()
+    assert wanted.link in message
+
+
+def test_flags_past_the_hourly_cap_wait_their_turn(office, start):
+    run = start(max_per_hour=2)
+    for id in (1, 2, 3):
+        office.scan(id)
+    assert len(run()) == 2
+    assert start(max_per_hour=2)(later=120) == []
+    assert len(run(later=120 + HOUR)) == 1
+
+
+def test_a_post_cannot_ping_or_link_through_an_alert(office, start):
+    run = start()
+    office.scan(1, title="@everyone <!channel> [x](https://pills.example) \x1b[2J")
+    [message] = run()
+    assert not any(part in message for part in ("@", "<", "](", "pills.example", "\x1b"))
+
+
+def test_a_problem_is_told_once_for_as_long_as_it_lasts(office, start):
+    def report(problems):
+        fields = dict.fromkeys(daemon_state.Status.__struct_fields__, 0) | {
+            "running": True,
+            "problems": problems,
+        }
+        with office.storage.state.write() as connection:
+            daemon_state.write_status(connection, daemon_state.Status(**fields))
+
+    run = start()
+    with daemon_state.sole_daemon(office.storage.state):
+        report({"feed": "No events.", "quota": "Spent.", "key": "Refused.", "model": "Stale."})
+        assert [message.splitlines()[1] for message in run()] == ["No events.", "Refused.", "Spent."]
+        assert run(later=2 * HOUR) == []
+        report({})
+        assert run(later=3 * HOUR) == []
+        report({"feed": "No events again."})
+        assert len(run(later=4 * HOUR)) == 1
+
+
+def test_the_service_retries_a_failed_alert_and_keeps_its_secret(office, hook, until, capfd, caplog):
+    hook.failures = 1
+    office.sdml.configure(alerts=[{"url": hook.url}])
+    office.serve()
+    post = office.scan(1)
+    [message] = until(lambda: hook.messages)
+    assert post.link in message
+    assert "secret-token" not in "".join(capfd.readouterr()) + caplog.text
+
+
+def test_an_unknown_url_is_refused_without_being_shown(start):
+    with pytest.raises(SdmlError, match="alert destination 1") as refusal:
+        start(url="nonsense://secret-token")
+    assert "secret-token" not in str(refusal.value)
