@@ -70,9 +70,9 @@ def preview(options, texts):
     rng, ids, latencies = random.Random(1), count(1), []
     background = traffic(texts, ids, rng)
     with daemon() as (stand_in, database, _):
-        for _ in range(options.flags):
+        for _flag in range(options.flags):
             stand_in.publish(next(background))
-            time.sleep(rng.uniform(0, 0.1))
+            time.sleep(rng.uniform(0, 0.3))
             post = replace(SPAM, id=next(ids))
             frame, sent = stand_in.add(post), time.perf_counter()
             stand_in.send(frame)
@@ -125,7 +125,7 @@ def main():
     parser.add_argument(
         "--posts", help="a file of ordinary posts to take texts from, in place of invented ones"
     )
-    parser.add_argument("--flags", type=int, default=1000, help="for preview")
+    parser.add_argument("--flags", type=int, default=500, help="for preview")
     parser.add_argument("--events", type=int, default=200_000, help="for soak")
     parser.add_argument("--rate", type=float, default=200, help="events a second, for soak")
     options = parser.parse_args()

@@ -17,6 +17,7 @@ import structlog
 from sdml.live import followups
 from sdml.live.backlog import Backlog
 from sdml.live.fetcher import Fetcher
+from sdml.live.flagging import try_model
 from sdml.live.health import Health
 from sdml.live.intake import Intake
 from sdml.live.jobs import Timing
@@ -24,7 +25,6 @@ from sdml.live.listener import Listener
 from sdml.live.reporter import Reporter
 from sdml.live.scanner import Scanner
 from sdml.live.upkeep import NightlyRefresh, Upkeep
-from sdml.post import Post
 from sdml.settings import Settings
 from sdml.sources.stackexchange import StackExchange
 from sdml.store import notes
@@ -66,7 +66,7 @@ class Daemon:
         with ExitStack() as stack:
             stack.enter_context(sole_daemon(self._storage.state))
             # A missing model is an error now, and the first event does not pay for loading one.
-            self._model.get().score([Post(title="Ready?", body="<p>Yes.</p>")], explain=True, preview=True)
+            try_model(self._model)
             self._start_workers()
             self._lock = stack.pop_all()
         if not self._settings.stackexchange.key:

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from sdml.errors import SdmlError
+from sdml.live.flagging import try_model
 from sdml.live.followups import POLLED_SITE
 from sdml.live.upkeep import stale_model
-from sdml.post import Post
 from sdml.quota import KEYLESS_QUOTA
 from sdml.settings import Settings
 from sdml.sources.feed import FeedError, listen
@@ -78,7 +78,7 @@ class Doctor:
         return f"The three files in {folder} are sound, with {free / 1e9:,.1f} GB free."
 
     def _check_model(self) -> str:
-        CurrentModel(self._storage, self._settings.model).get().score([Post(title="Does it score?")])
+        try_model(CurrentModel(self._storage, self._settings.model))
         if warning := stale_model(self._storage, time.time()):
             raise Advice(warning)
         return "It loads and scores."

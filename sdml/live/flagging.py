@@ -1,44 +1,60 @@
 """Scoring posts, and raising or withdrawing their flags. Previews and full posts both come through here."""
 
+import threading
 from collections.abc import Mapping, Sequence
 
 import structlog
 
-from sdml.errors import SdmlError
 from sdml.live.backlog import Backlog
 from sdml.live.health import Health
 from sdml.model.score import Score
+from sdml.model.scorer import Scorer
 from sdml.post import Post
 from sdml.store.current import CurrentModel
 from sdml.store.scanned import Known, Scan, Stage
 
 log = structlog.get_logger()
 CLUES_LOGGED = 4
+# A call to the scorer has a fixed cost, so for a few posts one pass with clues beats two.
+EXPLAINED_OUTRIGHT = 3
+# Two threads that score at once trade the GIL at every NumPy call, and both take longer than in turns.
+# Turns are short, so that a preview never waits behind a whole page of full posts.
+_SCORING = threading.Lock()
+MOST_AT_ONCE = 32
 
 
 def score(
     model: CurrentModel, posts: Sequence[Post], stage: Stage, health: Health
 ) -> list[tuple[Post, Score]]:
     """Score posts, with clues for those that someone will review. One that breaks the scorer is set aside."""
-    if not posts:
-        return []
-    scorer, preview = model.get(), stage == "preview"
-    try:
+    scored: list[tuple[Post, Score]] = []
+    for start in range(0, len(posts), MOST_AT_ONCE):
+        part = posts[start : start + MOST_AT_ONCE]
+        scorer = model.get()
+        try:
+            scored += zip(part, _scores(scorer, part, preview=stage == "preview"), strict=True)
+        except Exception:
+            try_model(model)  # if this fails too, the fault is not the posts', and they must not be lost
+            if len(part) > 1:
+                scored += (each for post in part for each in score(model, [post], stage, health))
+            else:
+                health.count("set_aside")
+                log.exception("post set aside", link=part[0].link)
+    return scored
+
+
+def try_model(model: CurrentModel) -> None:
+    _scores(model.get(), [Post(title="Does it score?", body="<p>It does.</p>")], preview=True)
+
+
+def _scores(scorer: Scorer, posts: Sequence[Post], *, preview: bool) -> list[Score]:
+    with _SCORING:
+        if len(posts) <= EXPLAINED_OUTRIGHT:
+            return scorer.score(posts, explain=True, preview=preview)
         scores = scorer.score(posts, preview=preview)
         doubted = [post for post, each in zip(posts, scores, strict=True) if each.verdict != "ham"]
-        explained = iter(scorer.score(doubted, explain=True, preview=preview) if doubted else ())
-    except SdmlError:
-        raise
-    except Exception:
-        if len(posts) > 1:
-            return [scored for post in posts for scored in score(model, [post], stage, health)]
-        health.count("set_aside")
-        log.exception("post set aside", link=posts[0].link)
-        return []
-    return [
-        (post, each if each.verdict == "ham" else next(explained))
-        for post, each in zip(posts, scores, strict=True)
-    ]
+        explained = iter(scorer.score(doubted, explain=True, preview=preview))
+        return [each if each.verdict == "ham" else next(explained) for each in scores]
 
 
 def flagged_at(known: Known | None, verdict: str, stage: Stage, now: float) -> float | None:
@@ -65,6 +81,6 @@ def announce(
             continue
         details = {"site": post.site, "link": post.link, "p_spam": round(result.p_spam, 4), "stage": stage}
         if event == "flag":
-            top = [clue for clue in result.clues[:CLUES_LOGGED] if clue.weight > 0]
-            details["clues"] = ", ".join(str(clue)[:60] for clue in top)
+            top = [clue for clue in result.clues if clue.weight > 0 and clue.kind != "baseline"]
+            details["clues"] = ", ".join(str(clue)[:60] for clue in top[:CLUES_LOGGED])
         log.info(event, **details)

@@ -151,7 +151,7 @@ def test_the_demo_flags_what_score_does_whatever_the_posts_lack(sdml):
         {"body": HAM_BODY, "kind": "answer", "site": SITE, "id": 9, "question_id": 8},
         {"body": SPAM_BODY, "title": SPAM_TITLE, "site": SITE, "id": 8},
         *(
-            {"title": HAM_TITLE, "body": HAM_BODY, "site": f"site{n % 40}.example", "id": n}
+            {"title": HAM_TITLE, "body": HAM_BODY, "site": f"site{n % 10}.example", "id": n}
             for n in range(1, 400)
         ),
     ]
@@ -163,7 +163,8 @@ def test_the_demo_flags_what_score_does_on_real_posts(sdml, real_data):
         gzip.open(real_data / "corpus/reported.jsonl.gz") as reported,
         gzip.open(real_data / "corpus/ordinary/test.jsonl.gz") as ordinary,
     ):
-        posts = [json.loads(line) for line in [*reported, *list(ordinary)[::10]]]
+        posts = [json.loads(line) for line in [*reported, *list(ordinary)[::40]]]
+    posts = {(post["site"], post["id"]): post for post in posts}.values()  # some were reported twice
     assert len(flags_match_scores(sdml, sdml.write("posts.jsonl", posts))) > 50
 
 

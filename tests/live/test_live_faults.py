@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 from live_helpers import SITE, SPAM_BODY, answer, ham, spam, until
-from sdml.store.current import CurrentModel
 
 from sdml.demo.stackexchange import CHANNEL, HEARTBEAT
 from sdml.live import scanner
+from sdml.model.scorer import Scorer
 from sdml.store import notes
 
 
@@ -183,18 +183,14 @@ def test_a_busy_corpus_never_stalls_scoring(live, stand_in):
 
 
 def test_a_post_that_breaks_the_scorer_is_set_aside_alone(live, stand_in, monkeypatch):
-    get = CurrentModel.get
+    score = Scorer.score
 
-    class Fragile:
-        def __init__(self, model):
-            self.scorer = get(model)
+    def fragile(scorer, posts, **options):
+        assert all(post.id != 11 for post in posts)
+        return score(scorer, posts, **options)
 
-        def score(self, posts, **options):
-            assert all(post.id != 11 for post in posts)
-            return self.scorer.score(posts, **options)
-
+    monkeypatch.setattr(Scorer, "score", fragile)
     live.start()
-    monkeypatch.setattr(CurrentModel, "get", lambda model: Fragile(model))
     stand_in.add(ham(10))
     stand_in.add(answer(11, 10))
     stand_in.publish(answer(12, 10, SPAM_BODY))
@@ -203,10 +199,28 @@ def test_a_post_that_breaks_the_scorer_is_set_aside_alone(live, stand_in, monkey
     assert not live.query("SELECT * FROM jobs WHERE job LIKE '%event%'")
 
 
+def test_long_repetitive_posts_do_not_freeze_the_scanner(live, stand_in):
+    live.start()
+    posts = [ham(id, body=piece * (30_000 // len(piece))) for id, piece in enumerate(("a", "1 ", "<a "), 1)]
+    for post in posts:
+        stand_in.publish(post)
+    for post in posts:
+        live.stored(post, stage="full")
+
+
+def test_a_model_that_fails_on_everything_loses_no_post(live, stand_in, monkeypatch):
+    live.start()
+    with monkeypatch.context() as patch:
+        patch.setattr(Scorer, "score", None)
+        stand_in.publish(spam(10))
+        until(lambda: "worker" in live.problems)
+    live.stored(spam(10), stage="full", verdict="spam")
+
+
 def test_a_bug_in_a_worker_is_reported_and_the_worker_carries_on(live, stand_in, monkeypatch):
     live.start()
     with monkeypatch.context() as patch:
-        patch.setattr(scanner, "posts_of", None)
+        patch.setattr(scanner, "Reply", None)
         stand_in.publish(spam(10))
         until(lambda: live.logged("worker problem"))
     assert "TypeError" in live.logged("worker problem")[0]["detail"]

@@ -1,0 +1,45 @@
+"""What `run` and `demo` share."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sdml.live.daemon import Daemon
+    from sdml.live.jobs import Timing
+    from sdml.settings import Settings
+    from sdml.store.database import Storage
+
+
+@contextmanager
+def serving(
+    settings: "Settings", storage: "Storage", config: Path | None, timing: "Timing"
+) -> Iterator["Daemon"]:
+    """The daemon and its page, until the block ends."""
+    import structlog
+
+    from sdml.live.daemon import Daemon
+    from sdml.logs import configure_logs
+    from sdml.review.service import review_service
+    from sdml.store.current import CurrentModel
+
+    configure_logs(settings)
+    # NumPy and SQLite give up the GIL at every call. By default each return can wait 5 ms for it.
+    sys.setswitchinterval(0.0003)
+    log, model = structlog.get_logger(), CurrentModel(storage, settings.model)
+    with (
+        Daemon(settings, storage, model, config=config, timing=timing) as daemon,
+        review_service(settings, storage, model, daemon.reporter.mounts()) as url,
+    ):
+        log.info("ready", page=url)
+        yield daemon
+    log.info("stopped")
+
+
+def until_stopped() -> None:
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(1)
