@@ -38,7 +38,7 @@ def tally(name: str, at: str, key: str, step: int = 1) -> str:
 
 def extreme(name: str, level: str, keep: str) -> str:
     return (
-        f"INSERT INTO tallies VALUES ('{name}', CAST(new.at / 3600 AS INTEGER), '', CAST({level} AS INTEGER)) "
+        f"INSERT INTO tallies VALUES ('{name}', CAST(new.at / 3600 AS INTEGER), '', round({level})) "
         f"ON CONFLICT (name, hour, key) DO UPDATE SET count = {keep}(count, excluded.count);"
     )
 

@@ -5,7 +5,6 @@ Alerts are read from the database, not handed over by the scorer, so they can ne
 
 import logging
 import re
-import time
 from collections.abc import Iterable
 from hashlib import blake2b
 
@@ -39,7 +38,7 @@ _DEFUSED = str.maketrans("@<>[]`*_~|\\", "＠‹›()'∗‗∼¦⧵")
 
 
 class Destination:
-    def __init__(self, desk: Desk, settings: AlertSettings, number: int) -> None:
+    def __init__(self, desk: Desk, settings: AlertSettings, number: int, started: float) -> None:
         import apprise
 
         # Its messages can quote the URL, which holds the destination's secret.
@@ -57,7 +56,7 @@ class Destination:
         self._id = blake2b(repr((settings.url, settings.sites)).encode(), digest_size=12).hexdigest()
         self._announced: set[Problem] = set()
         with self._state.write() as connection:
-            self._enrolled_at = alerts.enrol(connection, self._id, time.time())
+            self._enrolled_at = alerts.enrol(connection, self._id, started)
         with self._state.read() as connection:
             # The copy in memory keeps a database that cannot be written from repeating a message.
             self._told = alerts.told(connection, self._id)

@@ -9,6 +9,7 @@ import msgspec
 
 from sdml.errors import SdmlError
 from sdml.store.search import Filter, Standing
+from sdml.text.printable import printable
 
 LONGEST_FILTER = 200
 _SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -33,7 +34,7 @@ def read_filter(
         "site": _host(site),
         "since": _moment(since),
         "until": _moment(until, end_of_day=True),
-        "words": text.strip(),
+        "words": printable(text).strip(),
         "domain": _host(domain),
         "unreported": unreported,
     }
@@ -58,7 +59,7 @@ def _host(text: str) -> str:
     >>> _host(" https://www.SuperUser.com/questions ")
     'superuser.com'
     """
-    return text.strip().lower().split("//", 1)[-1].partition("/")[0].removeprefix("www.")
+    return printable(text).strip().lower().split("//", 1)[-1].partition("/")[0].removeprefix("www.")
 
 
 def _moment(text: str, *, end_of_day: bool = False) -> float | None:

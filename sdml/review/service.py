@@ -1,5 +1,6 @@
 """The review page and its background work, as one thing to start and stop."""
 
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -33,13 +34,13 @@ def review_service(
     alerts: bool = True,
 ) -> Iterator[str]:
     """Serve the page and `mounts`, send alerts and ask metasmoke, until the block ends. Yields its URL."""
-    desk = Desk(settings, storage, model)
+    desk, started = Desk(settings, storage, model), time.time()
     page = create_app(desk)
     app = guarded(DispatcherMiddleware(page, dict(mounts)), settings.web)
     with ExitStack() as running:
         url = running.enter_context(serve(app, settings.web))
         for number, wanted in enumerate(settings.alerts if alerts else (), start=1):
-            destination = Destination(desk, wanted, number)
+            destination = Destination(desk, wanted, number, started)
             running.enter_context(repeating(destination.name, destination.step, ALERT_SECONDS))
         if settings.metasmoke.key:
             step = partial(look_up_reports, storage.state, Metasmoke(settings.metasmoke))

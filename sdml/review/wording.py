@@ -26,7 +26,7 @@ def duration(seconds: float) -> str:
     >>> duration(59), duration(3600), duration(-1)
     ('59 s', '1 h', '0 s')
     """
-    units = (("d", 86400), ("h", 3600), ("min", 60))
+    units = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("min", 60))
     name, size = next((unit for unit in units if seconds >= unit[1]), ("s", 1))
     return f"{max(seconds, 0) // size:.0f} {name}"
 

@@ -111,7 +111,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
     conditions = [condition for condition, asked in optional.items() if asked]
     phrases = []
     for term in (*_TERM.findall(wanted.words), *_TERM.findall(wanted.domain)):
-        term = term.strip('"').replace("\0", " ")
+        term = term.strip('"')
         if _UNSPACED.search(term) or not any(map(str.isalnum, term)):
             values[name := f"term{len(values)}"] = term
             conditions.append(f"instr({_TEXT}, :{name})")

@@ -41,7 +41,8 @@ def label_of(connection: Connection, post: Post, before: int | None = None) -> J
     query = select(verdicts.c.label).filter_by(site=post.site, id=post.id, text_hash=post.text_hash)
     if before is not None:
         query = query.where(verdicts.c.revision < before)
-    return connection.scalar(query.order_by(verdicts.c.revision.desc()).limit(1))
+    label: Judgement | None = connection.scalar(query.order_by(verdicts.c.revision.desc()).limit(1))
+    return label
 
 
 def record(

@@ -44,7 +44,7 @@ def start(office, hook):
     def started(**settings):
         office.sdml.configure(alerts=[{"url": hook.url, **settings}])
         desk = office.desk()
-        destination = Destination(desk, desk.settings.alerts[0], 1)
+        destination = Destination(desk, desk.settings.alerts[0], 1, time.time())
 
         def run(later=60):
             before = len(hook.messages)

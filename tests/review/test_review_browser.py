@@ -113,6 +113,14 @@ def test_an_open_preview_gives_way_to_its_full_text_and_still_takes_one_key(offi
     assert office.labels() == {1: "spam"}
 
 
+def test_a_long_post_is_read_with_the_keyboard(office, page):
+    office.scan(1, body="<p>More.</p>" * 100 + "<p>The end.</p>")
+    page.goto(office.serve())
+    expect(page.get_by_text("The end.")).not_to_be_in_viewport()
+    page.keyboard.press("End")
+    expect(page.get_by_text("Follow up")).to_be_in_viewport()
+
+
 def test_one_key_copies_the_chat_command(office, page):
     office.scan(1, kind="answer")
     page.goto(office.serve())

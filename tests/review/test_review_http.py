@@ -148,7 +148,7 @@ def test_one_filter_gives_the_flags_still_up_that_smokedetector_missed(office, u
         office.sdml.configure(metasmoke={"url": metasmoke.url, "key": metasmoke.key})
         url = office.serve()
         until(lambda: "SmokeDetector reported it" in texts(url, ".row .badge"))
-        assert texts(url, ".row .title", show="unreported") == [missed.title]
+        assert texts(url, ".row .title", show="unreported") == [f"Answer to: {missed.title}"]
         assert [flag["id"] for flag in office.sdml.json("flags", "--unreported")] == [2]
         assert metasmoke.key not in requests.get(url).text
 

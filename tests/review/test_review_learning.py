@@ -30,6 +30,17 @@ def test_one_verdict_flags_the_same_rare_contact_in_other_words(office, sdml, co
     assert scores(sdml, rival(contact))[0]["verdict"] == verdict
 
 
+@pytest.mark.xfail(reason="one ordinary post that names a domain stops it from counting as rare")
+def test_clearing_someone_who_reported_the_spam_does_not_clear_its_domain(office, sdml):
+    spam = office.scan(1, kind="answer", body=FIRST.format(DOMAIN))
+    report = office.scan(
+        2, title="Please block this site", body="quillomatic.example is spam", reputation=900
+    )
+    sdml("label", spam.link, "spam")
+    sdml("label", report.link, "ham")
+    assert scores(sdml, rival(DOMAIN))[0]["verdict"] == "spam"
+
+
 def test_repeating_undoing_or_reversing_a_verdict_leaves_no_trace(office, sdml):
     post = office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
 

@@ -29,6 +29,11 @@ function countUnseen() {
   announce($("#above"), unseen.size ? `↑ ${count(unseen.size, "new post")}` : "");
 }
 
+// Space and the arrows then scroll the post, and Tab goes on from it.
+function focusPanel() {
+  if (!document.activeElement.matches("input[type=search]")) $(".open .panel")?.focus({ preventScroll: true });
+}
+
 async function open(entry) {
   if (!entry) return;
   const early = ahead.texts === texts(entry) && ahead.key === entry.dataset.shown;
@@ -38,8 +43,7 @@ async function open(entry) {
   announce($("#changed"), "");
   const inline = getComputedStyle($(".panel", entry)).position === "static";
   entry.scrollIntoView({ block: inline ? "start" : "nearest" });
-  // Tab then goes on from here, unless the operator is typing.
-  if (!document.activeElement.matches("input[type=search]")) $(".title", entry).focus({ preventScroll: true });
+  focusPanel();
   const next = entry.nextElementSibling;
   ahead = next ? { texts: texts(next), key: next.dataset.shown, loading: fetchReader(next.dataset.shown) } : {};
   ahead.loading?.catch(() => (ahead = {}));
@@ -55,19 +59,19 @@ function updateFacts(page) {
     [...root.querySelectorAll("[data-facts]")].map((line) => [line.dataset.facts, line.closest(".row, li, header")]);
   const latest = new Map(described(page));
   for (const [key, block] of described(list)) {
-    for (const part of latest.has(key) ? ["time", ".badges", ".chance"] : []) update(part, block, latest.get(key));
+    for (const part of latest.has(key) ? [".author", "time", ".badges", ".chance"] : []) update(part, block, latest.get(key));
   }
 }
 
 // Most flags begin as a preview, whose full text follows in seconds. That takes its place unasked.
 async function completePreview(page) {
-  const entry = $(".open[data-preview]");
-  const full = entry && holding(entry.dataset.shown, [...$("#entries", page).children]);
-  if (!full || texts(full) === texts(entry) || String(keys(full).sort()) !== String(keys(entry).sort())) return;
-  const successor = full.cloneNode(true);
-  await read(successor, entry.dataset.shown);
-  successor.classList.add("open");
-  entry.replaceWith(successor);
+  for (const box of list.querySelectorAll(".open input[data-preview]")) {
+    const full = $(`input[name="${CSS.escape(box.name)}"]:not([data-preview])`, page);
+    if (!full) continue;
+    if (box.name === $(".open").dataset.shown) await read($(".open"));
+    else box.value = full.value;
+    delete box.dataset.preview;
+  }
 }
 
 // Brings the list up to date. The entry to `keep` stays as it is, where it is, whatever became of its posts.
@@ -191,4 +195,5 @@ list.addEventListener("change", ({ target }) => ticks.set(target.name, target.ch
 addEventListener("scroll", () => unseen.size && countUnseen());
 document.addEventListener("visibilitychange", () => schedule(0));
 showTotal(list.dataset.total);
+focusPanel();
 schedule();

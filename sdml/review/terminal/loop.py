@@ -3,8 +3,8 @@
 import sys
 import threading
 from base64 import b64encode
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
 from functools import partial
 
 import click
@@ -18,6 +18,7 @@ from sdml.review.terminal.session import Session
 from sdml.review.wording import report_command
 
 REFRESH_SECONDS = 2
+MOST_KEYS_AT_ONCE = 4
 
 
 def review(session: Session) -> None:
@@ -46,7 +47,9 @@ def review(session: Session) -> None:
             running.enter_context(repeating("review", refresh, REFRESH_SECONDS))
         else:
             paint()
-        while (key := _read_key()) not in ("q", ""):
+        for key in _keys():
+            if key == "q":
+                break
             if key in actions:
                 with turn:
                     session.message, page = "", page + 1 if key == " " else 0
@@ -81,8 +84,9 @@ def _actions(session: Session, console: Console) -> dict[str, Callable[[], objec
     }
 
 
-def _read_key() -> str:
-    try:
-        return (click.getchar() if sys.stdin.isatty() else sys.stdin.read(1)).lower()
-    except (KeyboardInterrupt, EOFError):
-        return ""
+def _keys() -> Iterator[str]:
+    with suppress(KeyboardInterrupt, EOFError):
+        while burst := click.getchar() if sys.stdin.isatty() else sys.stdin.read(1):
+            # The letters in a paste or in a function key's escape sequence are no verdicts.
+            if len(burst) <= MOST_KEYS_AT_ONCE and "\x1b" not in burst:
+                yield from burst.lower()
