@@ -1,5 +1,6 @@
 """What `run` and `demo` share."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ def serving(
     configure_logs(settings)
     # NumPy and SQLite give up the GIL at every call. By default each return can wait 5 ms for it.
     sys.setswitchinterval(0.0003)
+    gc.freeze()  # walking the modules' objects would pause a preview for tens of milliseconds
     log, model = structlog.get_logger(), CurrentModel(storage, settings.model)
     with (
         Daemon(settings, storage, model, config=config, timing=timing) as daemon,

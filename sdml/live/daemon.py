@@ -5,6 +5,7 @@ feed -> Listener -> Intake -> Backlog -> Fetcher -> Scanner
                    previews ------> database <--- full posts
 """
 
+import ctypes
 import threading
 import time
 from collections.abc import Callable
@@ -67,6 +68,7 @@ class Daemon:
             stack.enter_context(sole_daemon(self._storage.state))
             # A missing model is an error now, and the first event does not pay for loading one.
             try_model(self._model)
+            _give_back_memory(self._storage)
             self._start_workers()
             self._lock = stack.pop_all()
         if not self._settings.stackexchange.key:
@@ -117,3 +119,10 @@ class Daemon:
 
         self._threads[name] = threading.Thread(target=work, name=name, daemon=True)
         self._threads[name].start()
+
+
+def _give_back_memory(storage: Storage) -> None:
+    """On a first run, unpacking the starter model leaves 90 MB in SQLite's statements and in glibc's heap."""
+    storage.models.close()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

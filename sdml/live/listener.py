@@ -80,6 +80,7 @@ class Listener:
                 *(site.last_event_at for site in traffic.sites.values()),
             ]
             sites = [site for site in {*traffic.sites, *wanted.include} if wanted.covers(site)]
+            sites.sort(key=lambda site: -traffic.activity(site).last_event_at)
         last_event_at, self._first_run = max(at or 0 for at in heard), self._first_run or now
         # A catch-up that is still to come has no end date, so it covers this gap too.
         behind = [site for site in sites if last_event_at and not self._backlog.held(site, "catch-up")]

@@ -5,12 +5,25 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import Boolean, Column, Connection, Float, Integer, MetaData, Row, Table, Text, func, select
+from sqlalchemy import (
+    Boolean,
+    Column,
+    Connection,
+    Float,
+    Integer,
+    MetaData,
+    Row,
+    Table,
+    Text,
+    bindparam,
+    func,
+    select,
+)
 from sqlalchemy.dialects.sqlite import insert
 
 from sdml.model.score import Clue, Score
 from sdml.post import Post
-from sdml.store.verdicts import label_of
+from sdml.store.verdicts import label_of, verdicts
 
 Stage = Literal["preview", "full"]
 CLUES_KEPT_EACH_WAY = 8
@@ -42,6 +55,9 @@ posts = Table(
     Column("body", Text),
 )
 _PLAIN_FIELDS = ("site", "id", "kind", "question_id", "title", "body", "author", "author_id", "reputation")
+_JUDGED = select(verdicts.c.id).where(
+    verdicts.c.site.in_(bindparam("sites")), verdicts.c.id.in_(bindparam("ids"))
+)
 _INSERT = insert(posts)
 _UPSERT = _INSERT.on_conflict_do_update(
     index_elements=["site", "id"],
@@ -75,6 +91,8 @@ class Scan(NamedTuple):
 
 def record(connection: Connection, scans: Sequence[Scan], now: float) -> None:
     """Store posts, each in the place of its earlier text."""
+    sites, ids = {scan.post.site for scan in scans}, {scan.post.id for scan in scans}
+    judged = set(connection.scalars(_JUDGED, {"sites": list(sites), "ids": list(ids)}))
     rows = [
         {
             **{name: getattr(post, name) for name in _PLAIN_FIELDS},
@@ -88,7 +106,7 @@ def record(connection: Connection, scans: Sequence[Scan], now: float) -> None:
             "seen_at": seen_at,
             "scored_at": now,
             "flagged_at": flagged_at,
-            "label": label_of(connection, post),
+            "label": label_of(connection, post) if post.id in judged else None,
         }
         for post, score, stage, seen_at, flagged_at in scans
     ]

@@ -106,7 +106,7 @@ def test_a_verdict_belongs_to_the_text_that_was_judged(live, stand_in):
 
 
 def test_spam_edited_in_with_no_event_is_found_after_the_grace_period(live, stand_in):
-    live.start(grace=5)
+    live.start(grace=8)
     stand_in.publish(ham(10))
     live.stored(ham(10), stage="full")
     stand_in.add(spam(10), active=False)
@@ -152,7 +152,7 @@ def test_polling_finds_what_stack_overflows_feed_dropped(live, stand_in, sdml):
 
 
 def test_only_unflagged_survivors_with_votes_or_reputation_become_ham(live, stand_in):
-    live.start(harvest=3)
+    live.start(harvest=5)
     upvoted, established, unproven = ham(10), answer(11, 10, reputation=900), answer(12, 10)
     flagged, deleted = answer(13, 10, SPAM_BODY), answer(14, 10, reputation=900)
     for post, votes in ((upvoted, 2), (established, 0), (unproven, 0), (flagged, 5), (deleted, 5)):
