@@ -10,7 +10,8 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-CHROMIUM_FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+# Coloured fringes on letters would make the file much larger.
+CHROMIUM_FLAGS = "--disable-background-networking --disable-component-update --disable-lcd-text"
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 800}}
 
 

@@ -58,8 +58,9 @@ class Highlighter:
 
 
 def for_and_against(clues: Sequence[Clue], most: int) -> tuple[list[Clue], list[Clue]]:
-    """The strongest clues on each side, strongest first."""
-    ranked = sorted((clue for clue in clues if round(clue.weight, 1)), key=lambda clue: -abs(clue.weight))
+    """The strongest clues on each side, strongest first. The baseline says nothing of the post itself."""
+    telling = (clue for clue in clues if round(clue.weight, 1) and clue.kind != "baseline")
+    ranked = sorted(telling, key=lambda clue: -abs(clue.weight))
     return [clue for clue in ranked if clue.weight > 0][:most], [c for c in ranked if c.weight < 0][:most]
 
 
