@@ -10,8 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-# Coloured fringes on letters would make the file much larger.
-CHROMIUM_FLAGS = "--disable-background-networking --disable-component-update --disable-lcd-text"
+CHROMIUM_FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 SIZES = {"desktop": {"width": 1280, "height": 800}, "phone": {"width": 390, "height": 800}}
 
 

@@ -66,7 +66,7 @@ def _quick_test(rule: Rule) -> Callable[[Post], bool]:
     if rule.kind == "number":
         needle = re.compile(number_pattern(rule.value[-5:]))
     else:
-        needle = re.compile(re.escape(max(re.split(r"[ .]", rule.value), key=len)))
+        needle = re.compile(re.escape(max(rule.value.split(), key=len)))
 
     def could_match(post: Post) -> bool:
         text = f"{post.own_title} {post.body or ''}"
