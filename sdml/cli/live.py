@@ -32,9 +32,9 @@ def run(app: App) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         from sdml.live.jobs import Timing
-        from sdml.store.database import Storage
+        from sdml.store.database import Database
 
-        app.storage = Storage(app.settings.database, DAEMON_LOCK_WAIT)
+        app.storage.state = Database(app.settings.database, "state", DAEMON_LOCK_WAIT)
         with serving(app.settings, app.storage, app.config_path, Timing()):
             until_stopped()
 

@@ -15,7 +15,7 @@ from sdml.store.scanned import Known, Scan, Stage
 
 log = structlog.get_logger()
 CLUES_LOGGED = 4
-# A call to the scorer has a fixed cost, so for a few posts one pass with clues beats two.
+# A call to the scorer has a fixed cost, so for a few previews one pass with clues beats two.
 EXPLAINED_OUTRIGHT = 3
 # Two threads that score at once trade the GIL at every NumPy call, and both take longer than in turns.
 # Turns are short, so that a preview never waits behind a whole page of full posts.
@@ -44,12 +44,14 @@ def score(
 
 
 def try_model(model: CurrentModel) -> None:
-    _scores(model.get(), [Post(title="Does it score?", body="<p>It does.</p>")], preview=True)
+    """Score a trial post. Its contacts make the first real flag pay for loading nothing."""
+    trial = Post(title="Does it score?", body="<p>Ask at https://trial.example or +1 800 555 0100.</p>")
+    _scores(model.get(), [trial], preview=True)
 
 
 def _scores(scorer: Scorer, posts: Sequence[Post], *, preview: bool) -> list[Score]:
     with _SCORING:
-        if len(posts) <= EXPLAINED_OUTRIGHT:
+        if preview and len(posts) <= EXPLAINED_OUTRIGHT:
             return scorer.score(posts, explain=True, preview=preview)
         scores = scorer.score(posts, preview=preview)
         doubted = [post for post, each in zip(posts, scores, strict=True) if each.verdict != "ham"]
