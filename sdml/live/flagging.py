@@ -1,6 +1,7 @@
 """Scoring posts, and raising or withdrawing their flags. Previews and full posts both come through here."""
 
 import threading
+import time
 from collections.abc import Mapping, Sequence
 
 import structlog
@@ -50,13 +51,17 @@ def try_model(model: CurrentModel) -> None:
 
 
 def _scores(scorer: Scorer, posts: Sequence[Post], *, preview: bool) -> list[Score]:
-    with _SCORING:
-        if preview and len(posts) <= EXPLAINED_OUTRIGHT:
-            return scorer.score(posts, explain=True, preview=preview)
-        scores = scorer.score(posts, preview=preview)
-        doubted = [post for post, each in zip(posts, scores, strict=True) if each.verdict != "ham"]
-        explained = iter(scorer.score(doubted, explain=True, preview=preview))
-        return [each if each.verdict == "ham" else next(explained) for each in scores]
+    def in_turn(some: Sequence[Post], *, explain: bool) -> list[Score]:
+        with _SCORING:
+            return scorer.score(some, explain=explain, preview=preview)
+
+    if preview and len(posts) <= EXPLAINED_OUTRIGHT:
+        return in_turn(posts, explain=True)
+    scores = in_turn(posts, explain=False)
+    doubted = [post for post, each in zip(posts, scores, strict=True) if each.verdict != "ham"]
+    time.sleep(0.001 if doubted else 0)  # locks are not fair: let a waiting preview take its turn
+    explained = iter(in_turn(doubted, explain=True))
+    return [each if each.verdict == "ham" else next(explained) for each in scores]
 
 
 def flagged_at(known: Known | None, verdict: str, stage: Stage, now: float) -> float | None:
