@@ -16,7 +16,7 @@ def upgrade() -> None:
         sa.Column("fields", sa.Integer, nullable=False),
         sa.Column("created_at", sa.Float),
         sa.Column("post", sa.LargeBinary, nullable=False),
-        sa.Index("posts_by_label", "label", "fields", "created_at"),
+        sa.Index("posts_by_label", "label", "fields", "created_at", "key"),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -25,7 +25,8 @@ def upgrade() -> None:
         sa.Column("post", sa.LargeBinary, nullable=False),
     )
     op.execute(
-        "CREATE TRIGGER retire AFTER DELETE ON posts BEGIN INSERT INTO retired VALUES (old.seq, old.post); END"
+        "CREATE TRIGGER retire AFTER DELETE ON posts "
+        "BEGIN INSERT INTO retired VALUES (old.seq, old.post); END"
     )
     op.create_table(
         "analysis",

@@ -6,6 +6,7 @@ import numpy as np
 
 from sdml.model.measures import BODY_MEASURES, bin_of, measure_bodies
 from sdml.model.tables import PLACE_BITS, Table, add_tables, distinct
+from sdml.text.languages import LANGUAGES, languages_of
 from sdml.text.reading import BODY, TITLE, Reading
 from sdml.text.tokens import FAMILIES
 from sdml.text.words import Array, Words, combine, name_keys
@@ -58,7 +59,7 @@ def _count_field(
     whole = Words([each.text for each in fields])
     opening = Words([one_line(each.text[:OPENING_CHARACTERS]) for each in fields])
     counts = no_counts()
-    totals = [_tally(name_keys(["posts"] * len(fields)), column)]
+    totals = [_tally(name_keys([f"language:{name}" for name in LANGUAGES])[languages_of(opening)], column)]
     for family, tokenize in FAMILIES.items():
         tokens = tokenize(whole if family in WORD_FAMILIES else opening)
         found = distinct(tokens.keys, tokens.text)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,17 +9,26 @@ import numpy as np
 from sdml.model.counts import WORD_FAMILIES, one_line
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.measures import BODY_MEASURES, measure_bodies
-from sdml.model.tables import Distinct, distinct
+from sdml.model.passages import MOST_CHARACTERS, worst_passages
+from sdml.model.tables import Distinct, Table, distinct
+from sdml.text.abuse import insults
+from sdml.text.languages import LANGUAGES, languages_of
 from sdml.text.reading import BODY, Field
 from sdml.text.tokens import FAMILIES, Tokens
 from sdml.text.words import Array, Words
 
-# A body is read twice: whole, and by its most spam-like passage, which no padding can dilute.
-PASSAGE_WORDS = 16
-PASSAGE_CHARACTERS = 300
-CONTACT_KINDS = ("domain", "phone", "email", "handle")
+# In the choice of a body's worst passage: how much word pairs count, and how strongly a contact draws it.
+PAIR_SHARE = 0.3
+CONTACT_PULL = {"domain": 3, "phone": 10, "email": 3, "handle": 10}
 # Spam links to well-known sites too, and a corpus holds far more spam than the network does.
 SPAM_PER_HAM = 10
+# A contact in a code block is usually sample data, and counts for this share.
+IN_CODE = 0.4
+
+
+class Channel(NamedTuple):
+    values: Array  # for each entry of a source
+    scales: dict[str, Array]  # by text: each gives one feature from the sum of the values
 
 
 class Source(NamedTuple):
@@ -30,42 +38,45 @@ class Source(NamedTuple):
     family: str
     words: Words
     tokens: Tokens
-    found: Distinct
-    ratios: Array  # for each entry of `found`
-    sizes: Array  # how many different tokens each text has
-    channels: dict[str, tuple[Array, dict[str, Array]]]  # values by entry, and the ways to scale their sums
+    found: Distinct  # its entries
+    ratios: Array  # each entry's log-likelihood ratio
+    presence: Array  # what each entry's own fitted weight is multiplied by
+    sizes: Array  # how many entries count in each text
+    channels: dict[str, Channel]
 
     @property
     def name(self) -> str:
         return f"{self.view} {self.family}"
 
-    @property
-    def token_scale(self) -> Array:
-        """What each text's token weights are multiplied by, so that a long body does not outshout the rest."""
-        return (30 / (self.sizes + 10)) ** 0.5 if self.view == "body" else np.ones(len(self.sizes))
+    def own_weights(self, weights: Table) -> Array:
+        scaled: Array = weights.get(self.found.keys).take(self.found.token) * self.presence
+        return scaled
 
     def total(self, values: Array) -> Array:
         return np.bincount(self.found.text, values, self.words.count)
 
 
 class Evidence:
+    """A title is read once. A body is read as a whole, and again by its most spam-like passage."""
+
     def __init__(
         self, likelihoods: Likelihoods, field: int, fields: Sequence[Field], sites: Sequence[str]
     ) -> None:
-        self._likelihoods, self._field, self._sites = likelihoods, field, sites
-        self.fields = fields
+        self._likelihoods, self._field, self.fields, self.sites = likelihoods, field, fields, sites
+        # For each feature about contacts: its value in each text that has one, and the contact that gave it.
+        self.contacts = self._weigh_contacts()
+        self.sources: list[Source] = []
         if field == BODY:
             whole = Words([each.text for each in fields])
-            self.sources = [self._source("body", family, whole) for family in WORD_FAMILIES]
-            view, short = "passage", Words(_worst_passages(whole, self.sources))
+            self.sources += [self._source("body", family, whole) for family in WORD_FAMILIES]
+            view, short = "passage", Words(worst_passages(whole, self._by_word(whole)))
         else:
-            self.sources = []
             view, short = "title", Words([one_line(each.text) for each in fields])
         self.sources += [self._source(view, family, short) for family in FAMILIES]
 
     def wording(self) -> dict[str, Array]:
         """The features of the words themselves, one value a text."""
-        features = {}
+        features: dict[str, Array] = {}
         for source in self.sources:
             for channel, (values, scales) in source.channels.items():
                 total = source.total(values)
@@ -74,40 +85,60 @@ class Evidence:
                 features[f"{source.view} size"] = np.log1p(np.minimum(source.sizes, 300))
         return features
 
-    @cached_property
-    def _contacts(self) -> dict[str, list[tuple[float, str]]]:
-        """For each feature about contacts: its value in each text, and the contact that gave it."""
-        names = [contact for field in self.fields for contact in field.contacts]
-        owners = [index for index, field in enumerate(self.fields) for _ in field.contacts]
-        counts = self._likelihoods.named("contact", names)
-        features = [*(f"unfamiliar {kind}" for kind in CONTACT_KINDS), "contact seen in spam"]
-        found = {feature: [(0.0, "")] * len(self.fields) for feature in features}
-        for name, owner, (ham, spam) in zip(
-            names, owners, (counts[:, :2] + counts[:, 2:]).tolist(), strict=True
-        ):
-            if not ham:
-                found[f"unfamiliar {name.partition(':')[0]}"][owner] = 1.0, name
-            if spam > SPAM_PER_HAM * ham:
-                strength = min(math.log1p(spam / (1 + SPAM_PER_HAM * ham)), 2), name
-                found["contact seen in spam"][owner] = max(found["contact seen in spam"][owner], strength)
-        return found
-
-    def pointing_contacts(self) -> dict[str, list[str]]:
-        return {feature: [name for _, name in found] for feature, found in self._contacts.items()}
-
     def circumstances(self) -> dict[str, Array]:
         """The features of contacts, disguises and measures, one value a text."""
-        features = {name: np.array([value for value, _ in found]) for name, found in self._contacts.items()}
-        features["disguised letters"] = np.log1p([min(field.disguises, 5) for field in self.fields])
+        features = {name: np.zeros(len(self.fields)) for name in self.contacts}
+        for name, found in self.contacts.items():
+            features[name][list(found)] = [value for value, _ in found.values()]
+        features["disguised letters"] = np.log1p(np.minimum([field.disguises for field in self.fields], 5))
+        features["insult"], features["gibberish"] = insults(self.sources[0].words), self._gibberish()
         if self._field == BODY:
-            values = self.measures()
-            features |= {name: self._likelihoods.of_measure(name, values[name]) for name in BODY_MEASURES}
+            words = self.sources[0]
+            different = np.bincount(words.found.text, minlength=len(self.fields))
+            values = measure_bodies(self.fields, np.diff(words.words.firsts), different)
+            for name, value in zip(BODY_MEASURES, values.T, strict=True):
+                features[name] = self._likelihoods.of_measure(name, value)
         return features
 
-    def measures(self) -> dict[str, Array]:
-        whole = self.sources[0]
-        values = measure_bodies(self.fields, np.diff(whole.words.firsts), whole.sizes)
-        return dict(zip(BODY_MEASURES, values.T, strict=True))
+    def unfamiliar_languages(self) -> Array:
+        """For each text, the language of its most telling words if ham rarely uses it, and else ""."""
+        language = languages_of(self.sources[-1].words)
+        return np.where(
+            self._likelihoods.familiar[language] | (language == 0), "", np.array(LANGUAGES)[language]
+        )
+
+    def _gibberish(self) -> Array:
+        """Whether each text is Latin letters that repeat a few pieces, or whose pieces were never seen."""
+        spelling = self.sources[-1]
+        pieces = np.bincount(spelling.tokens.text, minlength=len(self.fields))
+        unseen = spelling.total(spelling.channels["unseen"].values)
+        odd = (pieces >= 20) & ((spelling.sizes < 0.35 * pieces) | (unseen > 0.5 * spelling.sizes))
+        # In a small corpus most pieces are unseen, which says nothing.
+        odd &= self._likelihoods.well_read
+        for index in np.flatnonzero(odd).tolist():
+            text = self.fields[index].text
+            read = min(len(text), MOST_CHARACTERS) <= pieces[index]
+            odd[index] = (
+                read and text.isascii() and sum(map(str.isalpha, text[:1000])) > 0.7 * len(text[:1000])
+            )
+        return odd.astype(float)
+
+    def _weigh_contacts(self) -> dict[str, dict[int, tuple[float, str]]]:
+        owned = [(index, contact) for index, field in enumerate(self.fields) for contact in field.contacts]
+        counts = self._likelihoods.named("contact", [contact for _, contact in owned])
+        found: dict[str, dict[int, tuple[float, str]]] = {f"unfamiliar {kind}": {} for kind in CONTACT_PULL}
+        spammed = found["contact seen in spam"] = {}
+        for (index, contact), (ham, spam) in zip(
+            owned, (counts[:, :2] + counts[:, 2:]).tolist(), strict=True
+        ):
+            if not ham:
+                field, unfamiliar = self.fields[index], found[f"unfamiliar {contact.partition(':')[0]}"]
+                strength = IN_CODE if _place_of(contact, field) > field.prose_length else 1.0, contact
+                unfamiliar[index] = max(unfamiliar.get(index, strength), strength)
+            if spam > SPAM_PER_HAM * ham:
+                strength = min(math.log1p(spam / (1 + SPAM_PER_HAM * ham)), 2), contact
+                spammed[index] = max(spammed.get(index, strength), strength)
+        return found
 
     def _source(self, view: str, family: str, words: Words) -> Source:
         tokens = FAMILIES[family](words)
@@ -115,41 +146,52 @@ class Evidence:
         ham, spam = self._likelihoods.of_tokens(
             family, self._field, self._likelihoods.counts(family, found.keys)
         )
-        ratios = np.log(spam / ham).take(found.token)
-        sizes = np.bincount(found.text, minlength=words.count)
+        ratios = counted = np.log(spam / ham).take(found.token)
+        unseen, presence = ratios == 0, np.ones(len(ratios), np.float32)
+        if view == "body":
+            # Code can be the worst passage, but is no part of the whole: pasting some in must excuse nothing.
+            prose_ends = words.borders[:-1] + [field.prose_length for field in self.fields]
+            presence *= (tokens.position <= prose_ends.take(tokens.text)).take(found.place)
+            counted, unseen = ratios * presence, unseen * presence
+        sizes = np.bincount(found.text, presence, words.count)
         some = np.maximum(sizes, 1)
-        scales = {" per root": some**-0.5} | ({} if view == "body" else {"": np.ones(words.count)})
+        scales = per_root = {" per root": some**-0.5}
+        if view == "body":
+            presence *= np.sqrt(30 / (sizes + 10), dtype=np.float32).take(found.text)
+        else:
+            scales = per_root | {"": np.ones(words.count)}
         channels = {
-            "for": (np.maximum(ratios, 0), scales),
-            "against": (np.minimum(ratios, 0), scales),
-            "unseen": (ratios == 0, {" share": 1 / some}),
+            "for": Channel(np.maximum(counted, 0), scales),
+            "against": Channel(np.minimum(counted, 0), scales),
+            "unseen": Channel(unseen, {" share": 1 / some}),
         }
         if family == "word":
-            suspect = np.flatnonzero(ratios > 0)
-            token = found.token[suspect]
-            local = self._likelihoods.on_site(found.keys[token], self._sites, found.text[suspect], ham[token])
-            discount = np.zeros(len(ratios))
-            discount[suspect] = np.minimum(np.log(ham[token] / local), 0)
-            channels["site discount"] = discount, scales
-        return Source(view, family, words, tokens, found, ratios, sizes, channels)
+            network = ham.take(found.token)
+            local = self._likelihoods.on_site(found.keys.take(found.token), self.sites, found.text, network)
+            rarer_here = np.log(network / local) * (counted != 0)
+            channels["site discount"] = Channel(np.minimum(rarer_here, 0) * (ratios > 0), scales)
+            channels["on topic"] = Channel(np.minimum(rarer_here, 0) * (ratios < 0), per_root)
+            channels["off topic"] = Channel(np.maximum(rarer_here, 0), per_root)
+        return Source(view, family, words, tokens, found, ratios, presence, sizes, channels)
+
+    def _by_word(self, words: Words) -> Array:
+        """Each word's evidence where it stands. A repeat can speak against spam, but not for it again."""
+        singles, pairs = self.sources
+        total = np.zeros(len(words.keys))
+        for source, share in (singles, 1), (pairs, PAIR_SHARE):
+            here = source.found.spread(np.minimum(source.ratios, 0))
+            here[source.found.place] = source.ratios
+            total += share * here
+        total[singles.found.place] += singles.channels["site discount"].values
+        for kind, pull in CONTACT_PULL.items():
+            for index, (strength, contact) in self.contacts[f"unfamiliar {kind}"].items():
+                if (place := _place_of(contact, self.fields[index])) >= 0:
+                    word = np.searchsorted(words.ends, words.borders[index] + 1 + place, "right")
+                    total[min(word, words.firsts[index + 1] - 1)] += pull * strength
+        return total
 
 
-def _worst_passages(words: Words, sources: Sequence[Source]) -> list[str]:
-    # Whole numbers, so that the running sum is exact and a text's passage does not depend on its batch.
-    weights = np.zeros(len(words.keys) + 1, np.int64)
-    for source in sources:
-        discount = source.channels["site discount"][0] if source.family == "word" else 0
-        weights[source.found.place + 1] += (100 * (source.ratios + discount)).astype(np.int64)
-    running = np.cumsum(weights)
-    first = np.arange(len(words.keys))
-    end = words.firsts[1:][words.text]
-    last = np.minimum(first + PASSAGE_WORDS, end)
-    whole_window = (first + PASSAGE_WORDS <= end) | (first == words.firsts[words.text])
-    ranks = np.where(whole_window, ((running[last] - running[:-1]) << 24) - first, np.iinfo(np.int64).min)
-    worded = np.flatnonzero(np.diff(words.firsts))
-    best = -np.maximum.reduceat(ranks, words.firsts[worded]) & (2**24 - 1) if len(worded) else worded
-    starts, ends = words.borders[:-1] + 1, words.borders[1:].copy()
-    starts[worded] = np.where(best == words.firsts[worded], starts[worded], words.starts[best])
-    ends[worded] = np.where(last[best] == end[best], ends[worded], words.ends[last[best] - 1])
-    spans = zip(starts.tolist(), ends.tolist(), strict=True)
-    return [one_line(words.joined[start:end])[:PASSAGE_CHARACTERS] for start, end in spans]
+def _place_of(contact: str, field: Field) -> int:
+    """Roughly where a text first has a contact, or -1 if it is too well disguised."""
+    kind, _, value = contact.partition(":")
+    return field.text.lower().find(value[-4:] if kind == "phone" else value.rpartition("/")[2])

@@ -1,96 +1,84 @@
-"""The rows that weights are fitted on: real posts, and rearrangements of them that spammers also make."""
+"""The rows that weights are fitted on: real texts, and rearrangements of them that will be met live."""
 
 import random
-from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from sdml.text.reading import Field, Reading
+from sdml.model.sample import FOLDS, Sample
+from sdml.text.markup import CODE_FOLLOWS
+from sdml.text.reading import BODY, TITLE, Field
 
 PREVIEW_CHARACTERS = 200
-# With fewer spam bodies than this, spam titles stand in for the rest.
+# With fewer spam bodies than this, runs of titles stand in for the rest.
 ENOUGH_SPAM_BODIES = 2000
-PADDED_SHARE = 0.25
+MOST_PADDED, MOST_CUT = 600, 800  # in a fold; cut ones of each class
+# This share of posts is fitted without its site, as a post from an unknown site is scored.
+SITELESS_SHARE = 0.15
 
 
 class Row(NamedTuple):
     field: Field
     site: str
     spam: bool
-    weight: float
-    origin: str  # "real", "padded", "from titles" or "cut"
-    post: int = -1  # its index among the real posts
+    weight: float = 1
+    origin: Literal["real", "from titles", "padded", "cut"] = "real"
+    post: int = -1  # its index in the sample
 
 
-def title_rows(readings: Sequence[Reading], spam: Sequence[bool], posts: Sequence[int]) -> list[Row]:
-    return [
-        Row(readings[i].title, readings[i].site, spam[i], 1, "real", i)
-        for i in posts
-        if readings[i].title.text
+def lessons(sample: Sample, folds: Sequence[Sequence[int]]) -> tuple[list[list[Row]], list[list[Row]]]:
+    """Each fold's title rows and body rows. A row is made of its own fold's texts alone."""
+    chance = random.Random(0)
+    known = [
+        each.site for each, spam in zip(sample.readings, sample.spam, strict=True) if each.site and not spam
     ]
-
-
-def body_rows(
-    readings: Sequence[Reading], spam: Sequence[bool], posts: Sequence[int], folds: int, chance: random.Random
-) -> list[Row]:
-    """One fold's bodies. Every text in them comes from that fold, so none has been seen by its tables."""
-    real = [
-        Row(readings[i].body, readings[i].site, spam[i], 1, "real", i) for i in posts if readings[i].body.text
+    # Posts without a site are dealt one, or else only ham would ever be on topic.
+    sites = [
+        "" if not known or chance.random() < SITELESS_SHARE else each.site or chance.choice(known)
+        for each in sample.readings
     ]
-    titles = title_rows(readings, spam, posts)
-    stand_ins = []
-    for label in (False, True):
-        have = sum(row.spam == label for row in real)
-        wanted = max(ENOUGH_SPAM_BODIES // folds - sum(row.spam for row in real), 0) * 2
-        pool = [row for row in titles if row.spam == label]
-        for _ in range(min(wanted if have or label else len(pool), len(pool))):
-            start = chance.randrange(len(pool))
-            run = [pool[start], *chance.choices(pool, k=chance.choice((0, 0, 1, 2, 4)))]
-            stand_ins.append(
-                Row(_joined([row.field for row in run], " "), run[0].site, label, 0.5, "from titles")
+    titles, bodies = (
+        [
+            [
+                Row(text, sites[post], bool(sample.spam[post]), post=post)
+                for post in fold
+                if (text := sample.readings[post].field(field)).text
+            ]
+            for fold in folds
+        ]
+        for field in (TITLE, BODY)
+    )
+    return titles, [_rearranged(*rows, chance) for rows in zip(titles, bodies, strict=True)]
+
+
+def _rearranged(titles: list[Row], bodies: list[Row], chance: random.Random) -> list[Row]:
+    covers = [row for row in bodies if not row.spam]
+    lacking = max(ENOUGH_SPAM_BODIES // FOLDS - (len(bodies) - len(covers)), 0)
+    rows = list(bodies)
+    for spam in (False, True):
+        pool = [row for row in titles if row.spam == spam]
+        for first in chance.sample(pool, min(2 * lacking, len(pool))):
+            run = [first, *chance.choices(pool, k=chance.choice((0, 0, 1, 2, 4)))]
+            rows.append(
+                Row(join_fields([row.field for row in run], " "), first.site, spam, 0.5, "from titles")
             )
-    ordinary = [row for row in real if not row.spam]
-    spammy = [row for row in real + stand_ins if row.spam]
-    padded = []
-    for row in chance.sample(spammy, min(len(spammy), 1000)) if ordinary else ():
-        cover = chance.choice(ordinary)
-        parts = chance.sample([row.field, cover.field], 2)
-        weight = row.weight * PADDED_SHARE * max(len(spammy) / 1000, 1)
-        padded.append(
-            Row(
-                _joined(parts, "\n"),
-                cover.site,
-                True,
-                weight,
-                "padded" if row.origin == "real" else row.origin,
+    ham, spam_rows = ([row for row in rows if row.spam == spam] for spam in (False, True))
+    for row in chance.sample(spam_rows, min(len(spam_rows), MOST_PADDED)) if covers else ():
+        cover = chance.choice(covers)
+        text = join_fields(chance.sample([row.field, cover.field], 2), "\n")
+        rows.append(Row(text, cover.site, True, row.weight, "padded"))
+    for pool in (ham, spam_rows):
+        for row in chance.sample(pool, min(len(pool), MOST_CUT)):
+            rows.append(
+                row._replace(field=Field(row.field.text[:PREVIEW_CHARACTERS]), weight=0, origin="cut")
             )
-        )
-    whole = [row for row in real + stand_ins if not row.spam], spammy
-    cut = [
-        row._replace(field=Field(row.field.text[:PREVIEW_CHARACTERS]), origin="cut")
-        for rows in whole
-        for row in chance.sample(rows, min(len(rows), 1500))
-    ]
-    return real + stand_ins + padded + cut
+    return rows
 
 
-def _joined(fields: Sequence[Field], separator: str) -> Field:
+def join_fields(fields: Sequence[Field], separator: str) -> Field:
+    prose, _, code = zip(*(field.text.partition(CODE_FOLLOWS) for field in fields), strict=True)
     return Field(
-        separator.join(field.text for field in fields),
+        f"{separator.join(prose)}{CODE_FOLLOWS}{separator.join(code)}".strip(),
         tuple(link for field in fields for link in field.links),
         tuple(sorted({contact for field in fields for contact in field.contacts})),
         sum(field.disguises for field in fields),
     )
-
-
-def assign_folds(readings: Sequence[Reading], spam: Sequence[bool], folds: int) -> list[int]:
-    """Blocks of time, for posts in time order: a campaign must look as new as it will live."""
-    strata = defaultdict(list)
-    for index, reading in enumerate(readings):
-        site = "" if spam[index] else reading.site
-        strata[spam[index], bool(reading.body.text), site].append(index)
-    assigned = [0] * len(readings)
-    for number, ((_, _, site), members) in enumerate(sorted(strata.items())):
-        for rank, index in enumerate(members):
-            assigned[index] = (rank * folds // len(members) + (number if site else 0)) % folds
-    return assigned

@@ -8,6 +8,7 @@ from sdml.model.bayes import m_estimate
 from sdml.model.counts import Counts, site_word_keys
 from sdml.model.measures import EDGES, REPUTATION_SHARES, bin_of
 from sdml.model.tables import PLACE_BITS
+from sdml.text.languages import LANGUAGES
 from sdml.text.tokens import FAMILIES
 from sdml.text.words import Array, name_keys
 
@@ -16,7 +17,9 @@ SMOOTHING = 0.5
 BORROWED = [0.1, 1.0]
 SITE_SMOOTHING = 1000
 BIN_SMOOTHING = 200
-MODE = 0
+# A language is familiar from this many ordinary texts on, or from this share of them.
+FAMILIAR_TEXTS, FAMILIAR_SHARE = 500, 0.05
+WELL_READ_TEXTS = 5000
 
 
 class Likelihoods:
@@ -24,9 +27,11 @@ class Likelihoods:
 
     def __init__(self, *layers: Counts) -> None:
         self.layers = layers
-        self.posts = self.named("total", ["posts"])[0]
         self._totals = dict(zip(FAMILIES, self.named("total", list(FAMILIES)).astype(float), strict=True))
         self._bins = {name: self._bin_ratios(name) for name in EDGES}
+        in_language = self.named("total", [f"language:{name}" for name in LANGUAGES])[:, ::2].sum(1)
+        self.well_read = in_language.sum() >= WELL_READ_TEXTS
+        self.familiar = in_language >= min(FAMILIAR_TEXTS, FAMILIAR_SHARE * in_language.sum())
 
     def counts(self, table: str, keys: Array) -> Array:
         first, *others = (layer[table].get(keys) for layer in self.layers)
@@ -50,12 +55,6 @@ class Likelihoods:
             seen = seen + count
             shares.append(count / sizes[-1])
         ham, spam = shares
-        if MODE == 0:
-            floor = SMOOTHING / np.sqrt(sizes[0] * sizes[1])
-            return ham + floor, spam + floor
-        if MODE == 1:
-            floor = SMOOTHING / min(sizes)
-            return ham + floor, spam + floor
         floor = (ham + spam + 1e-12) / 2 * SMOOTHING / (seen + 1e-6)
         return ham + floor, spam + floor
 
@@ -63,10 +62,8 @@ class Likelihoods:
         """P(word|ham) on each text's own site, pulled toward the network's."""
         names = [f"site:{site}" for site in sites]
         keys = site_word_keys(words, name_keys(names)[text])
-        order = np.argsort(keys)
-        counts = np.empty(len(keys))
-        found = self.counts("site word", keys[order])
-        counts[order] = found[:, 0] + found[:, 2]
+        found = self.counts("site word", keys)
+        counts = found[:, 0] + found[:, 2]
         totals = self.named("total", names).sum(1)[text]
         share: Array = m_estimate(counts, totals, SITE_SMOOTHING, network)
         return share

@@ -1,6 +1,7 @@
 """Numeric evidence about a body and its author, and the bins that it is counted in."""
 
 from collections.abc import Sequence
+from string import punctuation
 
 import numpy as np
 
@@ -13,7 +14,7 @@ EDGES: dict[str, tuple[float, ...]] = {
     "link density": (0.01, 0.5, 1.5, 4, 10),  # links in 100 words
     "repetition": (0.1, 0.25, 0.4, 0.55, 0.75),  # the share of words that are repeats
     "link placement": (0.1, 0.6, 0.9, 0.99),  # how far into the text the last link ends
-    "link label": (1, 12, 40),  # the fewest letters and digits in a link's label
+    "link label": (1, 12, 40),  # the shortest label, without the punctuation around it
     "reputation": (2, 11, 50, 102, 1000),
 }
 BODY_MEASURES = tuple(EDGES)[:-1]
@@ -39,5 +40,5 @@ def _link_measures(body: Field) -> tuple[float, float, float]:
     if not body.links:
         return 0, np.nan, np.nan
     last = body.links[-1].target
-    letters = min(sum(map(str.isalnum, link.label[:60])) for link in body.links)
-    return len(body.links), (body.text.rfind(last) + len(last)) / len(body.text), letters
+    letters = min(len(link.label.strip(punctuation + " ")) for link in body.links)
+    return len(body.links), (body.text.rfind(last) + len(last)) / max(body.prose_length, 1), letters

@@ -1,7 +1,8 @@
 """What the operators have said outright: their lists, and the contacts of the spam that they confirmed."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.rules import Rule, Subject
@@ -14,12 +15,13 @@ from sdml.text.words import Array
 WELL_KNOWN = frozenset(
     f"domain:{domain}"
     for domain in """
-    stackexchange.com stackoverflow.com superuser.com serverfault.com askubuntu.com mathoverflow.net sstatic.net
+    stackexchange.com stackoverflow.com superuser.com serverfault.com askubuntu.com mathoverflow.net
     imgur.com wikipedia.org wikimedia.org github.com gitlab.com google.com youtube.com youtu.be microsoft.com
     apple.com amazon.com facebook.com instagram.com twitter.com x.com linkedin.com reddit.com medium.com
     quora.com tiktok.com pinterest.com wordpress.com dropbox.com mozilla.org archive.org arxiv.org doi.org
     python.org pastebin.com jsfiddle.net codepen.io bit.ly goo.gl tinyurl.com t.co t.me wa.me whatsapp.com
     discord.gg discord.com gmail.com yahoo.com outlook.com example.com example.org example.net
+    sstatic.net
     """.split()  # noqa: SIM905
 )
 # Log odds that an operator's word moves a post by, and that it leaves the post at, at the least.
@@ -31,6 +33,8 @@ CERTAIN = 3.0
 class Overrides:
     rules: tuple[Rule, ...] = ()
     confirmed: frozenset[str] = frozenset()
+    # A post that warns of a spammer's domain is ham, yet does not make the domain ordinary.
+    reported: Counter[str] = field(default_factory=Counter)
 
     def rare(self, likelihoods: Likelihoods, contacts: Sequence[str]) -> set[str]:
         counts = likelihoods.named("contact", contacts)
@@ -39,9 +43,8 @@ class Overrides:
             for kind, value, action in self.rules
             if action == "allow"
         }
-        unused = {
-            contact for contact, ham in zip(contacts, counts[:, 0] + counts[:, 2], strict=True) if not ham
-        }
+        in_ham = zip(contacts, counts[:, ::2].max(1), strict=True)
+        unused = {contact for contact, ham in in_ham if ham <= self.reported[contact]}
         return unused - WELL_KNOWN - allowed
 
     def clues(

@@ -1,16 +1,14 @@
-"""The two logistic regressions that weigh evidence."""
+"""The logistic regression that weighs a few features against each other."""
 
 import numpy as np
-from scipy import optimize, sparse
-from sklearn.linear_model import LogisticRegression
+from scipy import optimize
 
 from sdml.model.bayes import logit, posterior
 from sdml.model.model import Weights
 from sdml.text.words import Array
 
-# Fits weigh spam as this share of all posts, which puts their effort near the threshold where flags are decided.
+# A fit weighs spam as this share of all posts, which puts its effort near the threshold for a flag.
 SPAM_SHARE = 0.2
-C = 0.02
 
 
 def fit_weights(
@@ -25,7 +23,8 @@ def fit_weights(
 ) -> Weights:
     """Weights whose sum is a log-likelihood ratio: the classes' sizes in the data leave no trace.
 
-    With little data they stay near `expected`. None goes below zero, but for the constant and those in `signed`.
+    With little data they stay near `expected`. Only the constant and those in `signed` may be negative,
+    so that a clue never points against its own likelihoods.
     """
     names = [*features, "base"]
     start = np.array([expected.get(name, 0.0) for name in names])
@@ -46,17 +45,3 @@ def fit_weights(
         bounds = [(None if name in signed or name == "base" else 0, None) for name in names]
         start = optimize.minimize(loss, start * spread, jac=True, bounds=bounds, method="L-BFGS-B").x / spread
     return dict(zip(names, start.tolist(), strict=True))
-
-
-def fit_token_weights(matrix: sparse.csr_array, spam: Array, weight: Array) -> Array:
-    """A weight for each column of a presence matrix, with each token first scaled by its likelihood ratio."""
-    if spam.all() or not spam.any():
-        return np.zeros(matrix.shape[1], np.float32)
-    ham_counts, spam_counts = (0.5 + matrix.sign().T @ (weight * chosen) for chosen in (~spam, spam))
-    ratios = np.log(spam_counts / spam_counts.sum()) - np.log(ham_counts / ham_counts.sum())
-    scaled = sparse.csr_array(
-        (matrix.data * ratios[matrix.indices], matrix.indices, matrix.indptr), matrix.shape
-    )
-    regression = LogisticRegression(C=C, solver="liblinear", dual=True, tol=0.5, max_iter=200, random_state=0)
-    weights: Array = regression.fit(scaled, spam, weight).coef_[0] * ratios
-    return weights.astype(np.float32)

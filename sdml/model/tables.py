@@ -1,6 +1,8 @@
 """Tables of numbers by token, as sorted arrays."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from sdml.text.words import Array
 # A token is known by the top 40 bits of its key. The rest carry its place in the batch through one sort.
 PLACE_BITS = np.uint64(24)
 _PLACE = np.uint64(2**24 - 1)
+# For fewer keys than this, a binary search is done before the index could be built.
+FEWEST_FOR_THE_INDEX = 10_000
 
 
 class Distinct(NamedTuple):
@@ -19,6 +23,14 @@ class Distinct(NamedTuple):
     token: Array  # for each (token, text): its index in `keys`
     text: Array  # ... its text
     place: Array  # ... and its first place among the batch's tokens
+    places: Array  # every place, entry by entry
+    firsts: Array  # where each entry's places start among those
+
+    def spread(self, values: Array) -> Array:
+        """For each place, the value of its entry."""
+        result = np.empty(len(self.places), values.dtype)
+        result[self.places] = np.repeat(values, np.diff(self.firsts, append=len(self.places)))
+        return result
 
 
 def distinct(keys: Array, text: Array) -> Distinct:
@@ -31,15 +43,19 @@ def distinct(keys: Array, text: Array) -> Distinct:
     packed = keys & ~_PLACE
     packed |= np.arange(len(keys), dtype=np.uint64)
     packed.sort()
-    place = (packed & _PLACE).view(np.int64)
+    places = (packed & _PLACE).view(np.int64)
     packed >>= PLACE_BITS
-    text = text.take(place)
+    text = text.astype(np.int32, copy=False).take(places)
     new_token = _changes(packed)
-    kept = np.flatnonzero(new_token | _changes(text))
-    return Distinct(packed[new_token], np.cumsum(new_token[kept]) - 1, text.take(kept), place.take(kept))
+    firsts = np.flatnonzero(new_token | _changes(text))
+    starts = np.flatnonzero(new_token.take(firsts))
+    token = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(firsts)))
+    different = packed.take(firsts.take(starts))
+    return Distinct(different, token, text.take(firsts).astype(np.intp), places.take(firsts), places, firsts)
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table:
     keys: np.ndarray  # sorted, without repeats
     values: np.ndarray  # one row a key
 
@@ -47,13 +63,34 @@ class Table(NamedTuple):
         """The rows of some keys, with zeros for unknown ones. Fastest when they are sorted."""
         if not len(self.keys):
             return np.zeros((len(keys), *self.values.shape[1:]), self.values.dtype)
-        rows = np.searchsorted(self.keys, keys)
+        rows = self._rows(keys)
         found: Array = self.values.take(rows, axis=0, mode="clip")
-        found[self.keys.take(rows, mode="clip") != keys] = 0
+        found *= (self.keys.take(rows, mode="clip") == keys).reshape(-1, *[1] * (found.ndim - 1))
         return found
 
     def where(self, kept: Array) -> "Table":
         return Table(self.keys[kept], self.values[kept])
+
+    def _rows(self, keys: Array) -> Array:
+        if len(keys) < FEWEST_FOR_THE_INDEX:
+            return np.searchsorted(self.keys, keys)
+        shift, starts = self._index
+        rows: Array = starts.take((keys >> shift).view(np.int64)).astype(np.intp)
+        behind = np.flatnonzero(self.keys.take(rows, mode="clip") < keys)
+        while len(behind):
+            rows[behind] = ahead = rows.take(behind) + 1
+            behind = behind[
+                (self.keys.take(ahead, mode="clip") < keys.take(behind)) & (ahead < len(self.keys))
+            ]
+        return rows
+
+    @cached_property
+    def _index(self) -> tuple[np.uint64, Array]:
+        """Where the keys with each prefix start. Keys are spread evenly, so few share one."""
+        bits = len(self.keys).bit_length()
+        shift = np.uint64(64 - bits) - PLACE_BITS
+        sizes = np.bincount((self.keys >> shift).view(np.int64), minlength=1 << bits)
+        return shift, (np.cumsum(sizes) - sizes).astype(np.int32)
 
 
 def add_tables(tables: Sequence[Table]) -> Table:

@@ -1,181 +1,212 @@
 """Fitting a model's weights, always on evidence from tables that have not seen the post."""
 
-import random
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from sdml.model.counts import Counts, add_counts, count, negated
+from sdml.model.counts import Counts, negated
 from sdml.model.evidence import Evidence
-from sdml.model.lessons import Row, assign_folds, body_rows, title_rows
+from sdml.model.lessons import Row, lessons
 from sdml.model.likelihoods import Likelihoods
+from sdml.model.measures import BODY_MEASURES
 from sdml.model.model import Fit, Weights
-from sdml.model.regression import fit_token_weights, fit_weights
-from sdml.model.scorer import halves, weigh
+from sdml.model.presence import Presence, Spread, fit_tokens, presence
+from sdml.model.regression import fit_weights
+from sdml.model.sample import FOLDS, POSTS_AT_ONCE, Sample
 from sdml.model.tables import Table
-from sdml.text.reading import BODY, TITLE, Reading
+from sdml.model.weighing import halves, joined, prevails, text_ratios, weigh
+from sdml.text.reading import BODY, TITLE
 from sdml.text.words import Array
 
-FOLDS = 5
-ROWS_AT_ONCE = 2000
-WORDING_FIRMNESS = 1.0
-EXPECTED_CIRCUMSTANCES = {
-    "unfamiliar domain": 1.0,
-    "unfamiliar phone": 3.0,
-    "unfamiliar email": 1.0,
-    "unfamiliar handle": 3.0,
+STEPS = FOLDS + 3
+Features = dict[str, Array]
+
+# Where each stage's weights start, and how firmly they stay there. A small corpus barely moves them.
+_FAMILIES = {"word": 0.3, "pair": 0.15, "shape": 0.1, "spelling": 0.15}
+_VIEW = {"tokens": 1.0} | {
+    f"{family} {side} per root": weight for family, weight in _FAMILIES.items() for side in ("for", "against")
+}
+WORDING = {
+    f"{view} {feature}": share * weight
+    for view, share in {"title": 1, "body": 1, "passage": 0.5}.items()
+    for feature, weight in _VIEW.items()
+}
+_ANYWHERE = {
+    "unfamiliar email": 1.5,
     "contact seen in spam": 2.0,
     "disguised letters": 1.5,
+    "insult": 6.0,
+    "gibberish": 3.5,
 }
-CIRCUMSTANCE_FIRMNESS = 30.0
-EXPECTED_TOGETHER = {"title for": 1.0, "title against": 0.4, "body for": 1.0, "body against": 0.4}
-MIXED = 0.1, 0.1
+CIRCUMSTANCES = (
+    _ANYWHERE | {"unfamiliar domain": 1.5, "unfamiliar phone": 5.5, "unfamiliar handle": 5.5},
+    # A spam body nearly always says where to go, so one that does not starts lower.
+    _ANYWHERE | {"unfamiliar domain": 1.9, "unfamiliar phone": 4.2, "unfamiliar handle": 4.2, "base": -0.6},
+)
+TOGETHER = {"title for": 1.0, "title against": 0.4, "body for": 1.0, "body against": 0.4}
+WORDING_FIRMNESS, CIRCUMSTANCE_FIRMNESS, TOGETHER_FIRMNESS = 1.0, 30.0, 3.0
+# With fewer spam posts that have both a title and a body, titles and bodies are paired at random.
+ENOUGH_PAIRS = 2000
+
+
+class _Seen(NamedTuple):
+    """The evidence of a batch of rows."""
+
+    wording: Features
+    circumstances: Features
+    tokens: dict[str, Presence]
 
 
 @dataclass
 class _Fitted:
     rows: list[Row]
-    fold: Array
     ratios: Array  # out of fold
-    weights: Weights
-    tokens: dict[str, Table]
+    whole: Weights = field(default_factory=dict)
+    passage: Weights = field(default_factory=dict)
+    tokens: dict[str, Table] = field(default_factory=dict)
 
 
 def fit(
-    counts: Counts,
-    readings: Sequence[Reading],
-    spam: Sequence[bool],
-    advance: Callable[[int], None] = lambda steps: None,
-) -> Fit:
-    """Fit on posts in time order, all of which `counts` includes."""
-    chance = random.Random(0)
-    sites = [
-        reading.site for reading, is_spam in zip(readings, spam, strict=True) if reading.site and not is_spam
-    ]
-    fold_of = np.array(assign_folds(readings, spam, FOLDS))
-    # Otherwise only ham would ever get the site discount.
-    dealt = [
-        each if each.site or not sites else each._replace(site=chance.choice(sites)) for each in readings
-    ]
-    tables, rows = [], ([], [])
-    for fold in range(FOLDS):
-        posts = np.flatnonzero(fold_of == fold).tolist()
-        parts = (posts[start : start + ROWS_AT_ONCE] for start in range(0, len(posts), ROWS_AT_ONCE))
-        held = add_counts(
-            [count([readings[i] for i in part], np.array([spam[i] for i in part])) for part in parts]
-        )
-        tables.append(Likelihoods(counts, negated(held)))
-        rows[TITLE].append(title_rows(dealt, spam, posts))
-        rows[BODY].append(body_rows(dealt, spam, posts, FOLDS, chance))
-    title, body = (_fit_field(field, rows[field], tables) for field in (TITLE, BODY))
-    return Fit(
-        title.tokens | body.tokens,
-        (title.weights, body.weights),
-        _fit_together(title, body, preview=False),
-        _fit_together(title, body, preview=True),
+    counts: Counts, sample: Sample, spread: Spread = map, advance: Callable[[int], None] = lambda steps: None
+) -> tuple[Fit, Array]:
+    """Fit on a sample of the counted posts. Also returns each one's out-of-fold log-likelihood ratio."""
+    folds = sample.folds()
+    rows = lessons(sample, [fold.tolist() for fold in folds])
+    seen: tuple[list[_Seen], ...] = [], []
+    for of_titles, of_bodies in spread(partial(_see_fold, counts, sample, folds, rows), range(FOLDS)):
+        seen[TITLE].extend(of_titles)
+        seen[BODY].extend(of_bodies)
+        advance(1)
+    title, body = (_fit_field(each, rows[each], seen[each], spread, advance) for each in (TITLE, BODY))
+    together, preview = (
+        _fit_together(title, body, origins) for origins in (("real", "from titles"), ("cut",))
     )
+    ratios = np.zeros((2, len(sample.spam)))
+    for each, fitted in enumerate((title, body)):
+        real = [index for index, row in enumerate(fitted.rows) if row.origin == "real"]
+        ratios[each, [fitted.rows[index].post for index in real]] = fitted.ratios[real]
+    fitted_all = Fit(title.tokens | body.tokens, (title.whole, body.whole), body.passage, together, preview)
+    return fitted_all, joined(together, ratios)
 
 
-def _fit_field(field: int, folds: list[list[Row]], tables: list[Likelihoods]) -> _Fitted:
+def held_out_ratios(counts: Counts, fitted: Fit, sample: Sample, spread: Spread = map) -> Array:
+    """Each post's ratio with its fold taken out of the counts, for weights that were fitted without it."""
+    ratios, folds = np.zeros(len(sample.spam)), sample.folds()
+    for fold, found in zip(folds, spread(partial(_score_fold, counts, fitted, sample), folds), strict=True):
+        ratios[fold] = found
+    return ratios
+
+
+def sample_ratios(likelihoods: Likelihoods, fitted: Fit, sample: Sample) -> Array:
+    starts = range(0, len(sample.spam), POSTS_AT_ONCE)
+    parts = (sample.readings[start : start + POSTS_AT_ONCE] for start in starts)
+    return np.concatenate([np.zeros(0), *(text_ratios(likelihoods, fitted, part)[0] for part in parts)])
+
+
+def _score_fold(counts: Counts, fitted: Fit, sample: Sample, fold: Array) -> Array:
+    part = sample.take(fold)
+    return sample_ratios(Likelihoods(counts, negated(part.counts())), fitted, part)
+
+
+def _see_fold(
+    counts: Counts, sample: Sample, folds: list[Array], rows: tuple[list[list[Row]], ...], held: int
+) -> tuple[list[_Seen], ...]:
+    likelihoods = Likelihoods(counts, negated(sample.take(folds[held]).counts()))
+    seen: tuple[list[_Seen], ...] = [], []
+    for each in (TITLE, BODY):
+        for start in range(0, len(rows[each][held]), POSTS_AT_ONCE):
+            part = rows[each][held][start : start + POSTS_AT_ONCE]
+            evidence = Evidence(likelihoods, each, [row.field for row in part], [row.site for row in part])
+            tokens = {source.name: presence(source) for source in evidence.sources}
+            seen[each].append(_Seen(evidence.wording(), evidence.circumstances(), tokens))
+    return seen
+
+
+def _fit_field(
+    which: int, folds: list[list[Row]], seen: list[_Seen], spread: Spread, advance: Callable[[int], None]
+) -> _Fitted:
     rows = [row for each in folds for row in each]
     if not rows:
-        return _Fitted([], np.zeros(0), np.zeros(0), {}, {})
+        return _Fitted([], np.zeros(0))
     fold = np.repeat(np.arange(FOLDS), [len(each) for each in folds])
     spam, weight, origin = (
         np.array([getattr(row, name) for row in rows]) for name in ("spam", "weight", "origin")
     )
-    weight = weight * (origin != "cut")
-    wordings, circumstances, present = [], [], {}
-    for each, likelihoods in zip(folds, tables, strict=True):
-        for start in range(0, len(each), ROWS_AT_ONCE):
-            part = each[start : start + ROWS_AT_ONCE]
-            evidence = Evidence(likelihoods, field, [row.field for row in part], [row.site for row in part])
-            wordings.append(evidence.wording())
-            circumstances.append(evidence.circumstances())
-            for source in evidence.sources:
-                found = source.found
-                values = source.token_scale[found.text].astype(np.float32)
-                matrix = sparse.csr_array(
-                    (values, (found.text.astype(np.int32), found.token.astype(np.int32))),
-                    (len(part), len(found.keys)),
-                )
-                present.setdefault(source.view, {}).setdefault(source.name, []).append((found.keys, matrix))
-    wording, circumstance = (
-        {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        for parts in (wordings, circumstances)
+    wording, circumstances = (
+        _joined([part.wording for part in seen]),
+        _joined([part.circumstances for part in seen]),
     )
-    tokens = {}
-    for view, sources in present.items():
-        keys, matrices = zip(*map(_stack, sources.values()), strict=True)
-        matrix = sparse.hstack(matrices, format="csr")
-        scores, columns = np.zeros(len(rows)), np.zeros(matrix.shape[1], np.float32)
-        for held in range(FOLDS):
-            used = (fold != held) & (weight > 0) & ((origin == "real") | (view != "body"))
-            weights = fit_token_weights(matrix[used], spam[used], weight[used])
-            scores[fold == held] = matrix[fold == held] @ weights
-            columns += weights / FOLDS
-        wording[f"{view} tokens"] = scores
-        split = np.split(columns, np.cumsum([len(each) for each in keys])[:-1])
-        tokens |= {name: Table(*table) for name, *table in zip(sources, keys, split, strict=True)}
-    signed = frozenset(name for name in wording if name.endswith(("share", "size")))
-    weights = fit_weights(wording, spam, weight, expected={}, firmness=WORDING_FIRMNESS, signed=signed)
-    ratios = weigh(weights, wording)
-    genuine = weight * (origin != "from titles")
-    more = fit_weights(
-        circumstance,
-        spam,
-        genuine,
-        expected=EXPECTED_CIRCUMSTANCES,
-        firmness=CIRCUMSTANCE_FIRMNESS,
-        offset=ratios,
-    )
-    weights |= more | {"base": weights["base"] + more["base"]}
-    return _Fitted(rows, fold, ratios + weigh(more, circumstance), weights, tokens)
+    views: dict[str, dict[str, list[Presence]]] = defaultdict(dict)
+    for name in list(seen[0].tokens):
+        views[name.split()[0]][name] = [part.tokens.pop(name) for part in seen]
+    tokens: dict[str, Table] = {}
+    for view in list(views):
+        usable = weight * (origin == "real") if view == "body" else weight
+        tables, wording[f"{view} tokens"] = fit_tokens(views.pop(view), spam, usable, fold, spread)
+        tokens |= tables
+        advance(1)
 
-
-def _stack(parts: list[tuple[Array, sparse.csr_array]]) -> tuple[Array, sparse.csr_array]:
-    """The parts as one matrix over the tokens that at least two rows have."""
-    keys = np.sort(np.concatenate([part_keys for part_keys, _ in parts]))
-    keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
-    matrices = [
-        sparse.csr_array(
-            (part.data, np.searchsorted(keys, part_keys).astype(np.int32)[part.indices], part.indptr),
-            (part.shape[0], len(keys)),
+    def fit_reading(words: Features, others: Features, weight: Array) -> tuple[Weights, Array]:
+        signed = frozenset(name for name in words if name.endswith(("share", "size")))
+        first = fit_weights(words, spam, weight, expected=WORDING, firmness=WORDING_FIRMNESS, signed=signed)
+        worded = weigh(first, words) + first["base"]
+        # Rearranged rows have no links or length worth learning from.
+        real = weight * (origin == "real")
+        second = fit_weights(
+            others,
+            spam,
+            real,
+            expected=_plausible(CIRCUMSTANCES[which], others, spam, real),
+            firmness=CIRCUMSTANCE_FIRMNESS,
+            offset=worded,
         )
-        for part_keys, part in parts
-    ]
-    matrix = sparse.vstack(matrices, format="csr")
-    shared = np.bincount(matrix.indices, minlength=len(keys)) >= 2
-    return keys[shared], matrix[:, shared]
+        base = {"base": first["base"] + second["base"]}
+        return first | second | base, worded + weigh(second, others) + second["base"]
+
+    whole, ratios = fit_reading(wording, circumstances, weight * (origin != "padded"))
+    if which == TITLE:
+        return _Fitted(rows, ratios, whole, {}, tokens)
+    in_passage = {name: values for name, values in wording.items() if name.startswith("passage")}
+    passage, alone = fit_reading(
+        in_passage, {name: circumstances[name] for name in circumstances if name not in BODY_MEASURES}, weight
+    )
+    return _Fitted(rows, np.where(prevails(alone, ratios), alone, ratios), whole, passage, tokens)
 
 
-def _fit_together(title: _Fitted, body: _Fitted, *, preview: bool) -> Weights:
-    chance = np.random.default_rng(0)
+def _plausible(expected: Weights, features: Features, spam: Array, weight: Array) -> Weights:
+    """No clue starts stronger than this corpus's ham allows: in office mail, a phone means little."""
+    capped = dict(expected)
+    for name in expected.keys() & features.keys():
+        in_ham, in_spam = (
+            (weight * chosen) @ (features[name] > 0) / max(weight @ chosen, 1) for chosen in (~spam, spam)
+        )
+        if in_ham:
+            likely = max(in_spam, 0.5 if name == "unfamiliar domain" else 0.1)
+            capped[name] = float(np.clip(np.log(likely / in_ham), 0, expected[name]))
+    return capped
+
+
+def _joined(parts: list[Features]) -> Features:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _fit_together(title: _Fitted, body: _Fitted, origins: tuple[str, ...]) -> Weights:
     titled = {row.post: ratio for row, ratio in zip(title.rows, title.ratios, strict=True)}
     bodies = [
-        (row, ratio)
-        for row, ratio in zip(body.rows, body.ratios, strict=True)
-        if (row.origin == "cut") == preview
+        (row, ratio) for row, ratio in zip(body.rows, body.ratios, strict=True) if row.origin in origins
     ]
-    pairs = [(titled[row.post], ratio, row.spam, 1.0) for row, ratio in bodies if row.post in titled]
-    real_spam = sum(pair[2] for pair in pairs)
-    titles = [
-        [ratio for row, ratio in zip(title.rows, title.ratios, strict=True) if row.spam == label]
-        for label in (False, True)
-    ]
-    pools = [[ratio for row, ratio in bodies if row.spam == label] for label in (False, True)]
-    total = max(real_spam, min(len(titles[1]), len(pools[1]), 2000))
-    for title_label, body_label, wanted in (
-        (1, 1, total - real_spam),
-        (0, 1, MIXED[0] * total),
-        (1, 0, MIXED[1] * total),
-    ):
-        if wanted and titles[title_label] and pools[body_label]:
-            drawn = zip(
-                chance.choice(titles[title_label], 3000), chance.choice(pools[body_label], 3000), strict=True
-            )
-            pairs += [(*ratios, True, wanted / 3000) for ratios in drawn]
-    of_title, of_body, spam, weight = np.array(pairs).reshape(-1, 4).T
-    return fit_weights(halves(of_title, of_body), spam > 0, weight, expected=EXPECTED_TOGETHER, firmness=3.0)
+    pairs = [(titled[row.post], ratio, row.spam) for row, ratio in bodies if row.post in titled]
+    spam_titles = [titled[row.post] for row in title.rows if row.spam]
+    spam_bodies = [ratio for row, ratio in bodies if row.spam]
+    lacking = min(len(spam_titles), len(spam_bodies), ENOUGH_PAIRS) - sum(pair[2] for pair in pairs)
+    if lacking > 0:
+        chance = np.random.default_rng(0)
+        drawn = zip(chance.choice(spam_titles, lacking), chance.choice(spam_bodies, lacking), strict=True)
+        pairs += [(*ratios, True) for ratios in drawn]
+    of_title, of_body, spam = np.array(pairs).reshape(-1, 3).T
+    features = halves(of_title, of_body)
+    return fit_weights(features, spam > 0, np.ones(len(spam)), expected=TOGETHER, firmness=TOGETHER_FIRMNESS)

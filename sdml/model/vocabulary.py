@@ -7,10 +7,10 @@ import numpy as np
 
 from sdml.model.counts import Counts, add_counts, add_names, count, no_counts
 from sdml.model.likelihoods import Likelihoods
+from sdml.model.tables import Table
 from sdml.post import Post
 from sdml.text.reading import BODY, TITLE, batches, read
-
-LONGEST_WORD = 40
+from sdml.text.words import LONGEST_WORD
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Vocabulary:
         """Without the tokens that no post has, nor the rarest of any table over its limit."""
         counts = {}
         for name, table in self.counts.items():
-            table = table._replace(values=np.maximum(table.values, 0))
+            table = Table(table.keys, np.maximum(table.values, 0))
             ham, spam = table.values[:, 0] + table.values[:, 2], table.values[:, 1] + table.values[:, 3]
             # One sighting says more in the class that has less text.
             worth = ham / np.sqrt(max(ham.sum(), 1)) + spam / np.sqrt(max(spam.sum(), 1))
@@ -33,7 +33,7 @@ class Vocabulary:
 
     def word_rows(self) -> Iterator[tuple[str, int, int, float, float, float, float]]:
         """Each word, its ham and spam counts, and its two likelihoods in a body and in a title."""
-        keys, values = self.counts["word"]
+        keys, values = self.counts["word"].keys, self.counts["word"].values
         likelihoods = Likelihoods(self.counts)
         columns = [
             *(values[:, :2] + values[:, 2:]).T,

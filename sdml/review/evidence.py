@@ -14,8 +14,8 @@ from sdml.text.printable import printable
 # More marks than this, or fainter ones, paint a whole spam post red and point at nothing.
 MOST_HIGHLIGHTED = 24
 FAINTEST = 0.2
-# These quote the author, not the text.
-_NOT_IN_TEXT = ("reputation", "author")
+# Such a clue quotes the author, not the text.
+_NOT_IN_TEXT = "author"
 _DISGUISED_DIGITS = {"0": "[0o]", "1": "[1il|]"}
 # Thai, Japanese and Chinese put no spaces between words.
 _INSIDE_A_WORD = re.compile(r"(?<={0}){0}".format(r"[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"))

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, func, select, sql
+from sqlalchemy import ColumnElement, Connection, func, select, sql
 
 from sdml.model.packing import pack, unpack
+from sdml.model.sample import Sort
 from sdml.model.vocabulary import Vocabulary
-from sdml.post import Label, Post
+from sdml.post import Post
 from sdml.store.corpus import decode_post, posts
 from sdml.text.tokens import TOKENIZER
 
@@ -64,16 +65,22 @@ def retired_rows(connection: Connection, through: int) -> Iterator[list[bytes]]:
 
 
 def ordinary_posts(connection: Connection) -> int:
-    """How much of the ham is not from metasmoke, whose ham is all near misses."""
-    reported = select(_reports.c.key).where(_reports.c.key == posts.c.key).exists()
-    ordinary = select(posts.c.seq).where(posts.c.label == "ham", ~reported).limit(100_000)
+    """How many ordinary posts there are, up to more than any model needs."""
+    ordinary = select(posts.c.seq).where(_is("ordinary")).limit(100_000)
     return connection.scalar(select(func.count()).select_from(ordinary.subquery())) or 0
 
 
-def in_time_order(connection: Connection, label: Label, *, with_body: bool) -> list[int]:
-    """The rows of one kind of post. Undated ones come first, in import order."""
-    query = select(posts.c.seq).where(posts.c.label == label, (posts.c.fields >= 2) == with_body)
+def in_time_order(connection: Connection, sort: Sort, through: int, *, with_body: bool) -> list[int]:
+    """The rows of one sort of post. Undated ones come first, in import order."""
+    query = select(posts.c.seq).where(_is(sort), (posts.c.fields >= 2) == with_body, posts.c.seq <= through)
     return list(connection.scalars(query.order_by(posts.c.created_at, posts.c.seq)))
+
+
+def _is(sort: Sort) -> ColumnElement[bool]:
+    if sort == "spam":
+        return posts.c.label == "spam"
+    reported = select(_reports.c.key).where(_reports.c.key == posts.c.key).exists()
+    return (posts.c.label == "ham") & (reported if sort == "near miss" else ~reported)
 
 
 def posts_at(connection: Connection, rows: list[int]) -> list[Post]:

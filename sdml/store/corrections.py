@@ -1,13 +1,14 @@
 """What the operators' verdicts change in the counts."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import msgspec
-from sqlalchemy import Connection, func, select, tuple_
+from sqlalchemy import Connection, Text, func, select, tuple_
 
 from sdml.model.counts import negated
 from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
-from sdml.post import Post
+from sdml.post import ESTABLISHED_REPUTATION, Post
 from sdml.store import corpus
 from sdml.store.database import Storage
 from sdml.store.verdicts import verdicts
@@ -31,17 +32,22 @@ def last_revision(connection: Connection) -> int:
     return connection.scalar(select(func.max(verdicts.c.revision))) or 0
 
 
-def confirmed_contacts(connection: Connection) -> frozenset[str]:
-    """The contacts of every text that now stands as spam."""
+def judged_contacts(connection: Connection) -> tuple[frozenset[str], Counter[str]]:
+    """The contacts of the texts that stand as spam, and of those by established authors that stand as ham."""
     standing = select(func.max(verdicts.c.revision)).group_by(
         verdicts.c.site, verdicts.c.id, verdicts.c.text_hash
     )
-    query = select(verdicts.c.contacts).where(verdicts.c.revision.in_(standing), verdicts.c.label == "spam")
-    return frozenset(contact for contacts in connection.scalars(query) for contact in contacts.split())
+    query = select(verdicts.c.contacts).where(verdicts.c.revision.in_(standing), verdicts.c.contacts != "")
+    established = func.json_extract(verdicts.c.post.cast(Text), "$.reputation") >= ESTABLISHED_REPUTATION
+    in_spam, reported = (
+        [contact for contacts in connection.scalars(query.where(wanted)) for contact in contacts.split()]
+        for wanted in (verdicts.c.label == "spam", (verdicts.c.label == "ham") & established)
+    )
+    return frozenset(in_spam), Counter(reported)
 
 
 def corrections(storage: Storage, since: int, until: int, through: int) -> Corrections:
-    """A verdict adds the judged text to the counts, and takes out the post's corpus row if counted (`through`)."""
+    """A verdict adds the judged text, and takes out the post's corpus row if the counts go `through` it."""
     post = tuple_(verdicts.c.site, verdicts.c.id)
     touched = select(verdicts.c.site, verdicts.c.id).where(verdicts.c.revision > since)
     query = (

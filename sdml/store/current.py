@@ -13,7 +13,7 @@ from sdml.model.overrides import Overrides
 from sdml.model.scorer import Scorer
 from sdml.settings.model import ModelSettings
 from sdml.store import models
-from sdml.store.corrections import confirmed_contacts, corrections, last_revision
+from sdml.store.corrections import corrections, judged_contacts, last_revision
 from sdml.store.database import Database, Storage, StorageError
 from sdml.store.rules import all_rules
 from sdml.store.starter import load_starter, starter_version
@@ -47,7 +47,7 @@ class CurrentModel:
                 revision, rules = last_revision(connection), tuple(all_rules(connection))
                 if self._state == (record.id, revision, rules):
                     return self._scorer
-                overrides = Overrides(rules, confirmed_contacts(connection))
+                overrides = Overrides(rules, *judged_contacts(connection))
             if record != self._record:
                 self._load(record)
             if revision > self._since.revision:

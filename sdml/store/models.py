@@ -1,6 +1,7 @@
 """The prepared models. One is active, and a few earlier ones are kept for rolling back."""
 
 from collections.abc import Mapping
+from itertools import dropwhile
 from typing import TypeVar
 
 import msgspec
@@ -58,9 +59,17 @@ def save(
         connection.exec_driver_sql("INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     activate(connection, number)
     old = [each.id for each in records(connection)[MODELS_KEPT:]]
-    for column in (parts.c.model, _words.c.model, models.c.id):
-        connection.execute(sql.delete(column.table).where(column.in_(old)))
+    connection.execute(_words.delete().where(_words.c.model.in_(old)))
+    connection.execute(parts.delete().where(parts.c.model.in_(old)))
+    connection.execute(models.delete().where(models.c.id.in_(old)))
     return number
+
+
+def before_active(connection: Connection) -> int:
+    earlier = list(dropwhile(lambda record: not record.active, records(connection)))[1:]
+    if not earlier:
+        raise SdmlError("There is no earlier model to roll back to.")
+    return earlier[0].id
 
 
 def activate(connection: Connection, number: int) -> None:

@@ -1,24 +1,16 @@
 """The starter model that ships in the package: hashed token counts, single words and weights."""
 
 import lzma
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from sdml.model.model import Fit
+from sdml.model.model import Starter
 from sdml.model.packing import pack, unpack
 from sdml.model.tables import Table
-from sdml.model.vocabulary import Vocabulary
 
 STARTER_FILE = Path(__file__).parent.parent / "starter.msgpack.xz"
-
-
-@dataclass(frozen=True)
-class Starter:
-    vocabulary: Vocabulary
-    fit: Fit
-    fingerprints: np.ndarray  # of the posts that it was built from, so that none is taken for unseen
 
 
 def starter_version() -> str:

@@ -9,12 +9,15 @@ _LOOK_ALIKES = "аеорсухіјѕԁһӏԛԝкмтпгьАВЕКМНОРСТХ
 _LOOK_LIKE = "aeopcyxijsdhlqwkmtnrbABEKMHOPCTXYIJSoaeicvptukxnwABEZHIKMNOPTYXnuo"
 _TO_LATIN = str.maketrans(_LOOK_ALIKES + "ɑɡɩ", _LOOK_LIKE + "agi")
 _SUSPECT_WORD = re.compile(rf"\b[a-zA-Z0-9]*+[{_LOOK_ALIKES}][a-zA-Z0-9{_LOOK_ALIKES}]*+\b")
-_TRUE_FOREIGN_LETTER = re.compile(rf"[^\W\da-zA-Z_{_LOOK_ALIKES}](?<=[\u0370-\u058f])")
+_LOOK_ALIKE = re.compile(f"[{_LOOK_ALIKES}]")
+_SCRIPTS_MEET = re.compile(rf"[a-zA-Z](?:[{_LOOK_ALIKES}]|(?<=[{_LOOK_ALIKES}].))")
+_TRUE_FOREIGN_LETTER = re.compile(rf"[\u0400-\u058f\u03ac-\u03af\u03cc-\u03ce](?<![{_LOOK_ALIKES}])")
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800\u034f\u17b4\u17b5"
 # Stands for a removed character, and follows a restyled one, until they have been counted.
 _MARK = "\uffff"
 _MARKED_IN_A_WORD = re.compile(rf"[a-zA-Z0-9]{_MARK}++(?=[a-zA-Z0-9])")
-_NOT_ASCII = re.compile(r"[^\0-\x7f]+")
+# Russian's own letters have no other form, and skipping them saves a call for each word.
+_NOT_ASCII = re.compile(r"[^\0-\x7fА-я][^\0-\x7fА-я]*")
 _STYLES = ("MATHEMATICAL", "CIRCLED", "SQUARED", "SMALL CAPITAL", "REGIONAL INDICATOR", "PARENTHESIZED")
 
 
@@ -59,9 +62,11 @@ def unmask(text: str) -> tuple[str, int]:
     marked = _NOT_ASCII.sub(lambda run: run[0].translate(_PLAIN), unicodedata.normalize("NFC", text))
     text = marked.replace(_MARK, "")
     disguises = len(_MARKED_IN_A_WORD.findall(marked)) if len(text) < len(marked) else 0
-    if text.isascii():
+    if text.isascii() or not _LOOK_ALIKE.search(text):
         return text, disguises
     truly_foreign = _TRUE_FOREIGN_LETTER.search(text) is not None
+    if truly_foreign and not _SCRIPTS_MEET.search(text):
+        return text, disguises
 
     def to_latin(match: re.Match[str]) -> str:
         nonlocal disguises

@@ -1,23 +1,29 @@
 """A post's HTML as text and links.
 
-The API escapes what an author typed, and metasmoke stores it decoded. So `<` only opens a tag
-that Stack Exchange itself allows, and never inside code: both forms then read alike.
+The API escapes what an author typed, and metasmoke stores it decoded. An HTML parser would let a decoded
+`<script>` or `<!--` swallow the rest of the post. So `<` opens only the few tags that Stack Exchange allows,
+and never inside code: both forms then read alike, in time linear in their length.
 """
 
 import re
+from html import unescape
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
+# Stands between a body's prose and its code blocks. It is white space, so code alone reads as prose.
+CODE_FOLLOWS = "\x1c"
 
 _INLINE = "a|b|code|del|em|i|kbd|s|span|strike|strong|sub|sup"
 _BLOCK = "p|pre|li|[oud]l|d[dt]|blockquote|[bh]r|h[1-6]|img|div|table|thead|tbody|t[rdh]"
-_ATTRIBUTES = r"""(?:\s++[\w-]++=(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))*+\s*+/?>"""
-_STRAY = re.compile(rf"<(?!/?(?i:{_BLOCK}|{_INLINE}){_ATTRIBUTES})")
+_VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
+_TAG_END = rf"(?:>|(?:\s++[\w-]++={_VALUE})*+\s*+/?>)"
+_STRAY = re.compile(rf"<(?!/?(?:{_BLOCK}|{_INLINE}){_TAG_END})")
+_BLOCK_TAG, _INLINE_TAG = (re.compile(rf"</?+(?:{names}){_TAG_END}") for names in (_BLOCK, _INLINE))
+_ANCHOR = re.compile(
+    rf"<a(?:\s++(?!href)[\w-]++={_VALUE})*+\s++href=({_VALUE}){_TAG_END}((?:[^<]++|<(?!/?a\b))*+)"
+)
 _DECODED_CODE = re.compile(r"(<code\b[^<>]*+>[^<]*+)(<(?!/code>).*?)(?=</code>|\Z)", re.DOTALL)
-_ESCAPED_AGAIN = re.compile(r"&amp;(?:amp;)*+(?=#?\w{2,8};)")
-_BLOCK_TAG = re.compile(rf"</?(?i:{_BLOCK})\b[^<>]*+>")
-# Dropping these before the parse keeps it linear however deeply they nest.
-_INLINE_TAG = re.compile(r"</?+(?![aA]\b)[^<>]*+>")
+_CODE_BLOCK = re.compile(r"<pre\b[^<>]*+>((?:[^<]++|<(?!/?pre\b))*+)</pre>")
+_ESCAPED_AGAIN = re.compile(r"&(?:amp;)+(?=#?\w{2,8};)")
 
 
 class Link(NamedTuple):
@@ -26,7 +32,7 @@ class Link(NamedTuple):
 
 
 class Body(NamedTuple):
-    text: str  # prose and code in reading order, each link's target after its label
+    text: str  # the prose, with each link's target after its label, and then any code blocks
     links: tuple[Link, ...]
 
 
@@ -36,8 +42,7 @@ def safe_markup(html: str) -> str:
     >>> safe_markup("<p>a <!-- b <code><p></code></p>")
     '<p>a &lt;!-- b <code>&lt;p></code></p>'
     """
-    html = _DECODED_CODE.sub(lambda code: code[1] + code[2].replace("<", "&lt;"), html)
-    return _STRAY.sub("&lt;", html)
+    return _STRAY.sub("&lt;", _escape_code(html))
 
 
 def read_body(html: str) -> Body:
@@ -46,13 +51,35 @@ def read_body(html: str) -> Body:
     >>> read_body('<p>Th<b>anks</b><a href="https://spam.example" rel="nofollow">..</a></p>').text
     'Thanks.. https://spam.example'
     """
-    html = _ESCAPED_AGAIN.sub("&", safe_markup(html))
-    page = LexborHTMLParser(_INLINE_TAG.sub("", _BLOCK_TAG.sub("\n", html)))
     links = []
-    for anchor in page.tags("a"):
-        target, label = (anchor.attrs.get("href") or "").strip(), anchor.text().strip()
+
+    def spell_out(anchor: re.Match[str]) -> str:
+        target, label = anchor[1].strip("\"' "), _without_tags(anchor[2]).strip()
+        target = f"https:{target}" if target.startswith("//") else target
         if target:
-            target = f"https:{target}" if target.startswith("//") else target
-            links.append(Link(target, label))
-            anchor.insert_after(" " if label == target else f" {target} ")
-    return Body(page.text().strip(), tuple(links))
+            links.append(Link(_decoded(target), _decoded(label)))
+        return f"{anchor[2]} " if label == target else f"{anchor[2]} {target} "
+
+    html = _ANCHOR.sub(spell_out, _escape_code(html))
+    if "<pre" in html:
+        pieces = _CODE_BLOCK.split(html)
+        html = "\n".join([*pieces[::2], CODE_FOLLOWS, *pieces[1::2]])
+    return Body(_decoded(_without_tags(html)).strip(), tuple(links))
+
+
+def _escape_code(html: str) -> str:
+    return _DECODED_CODE.sub(lambda code: code[1] + code[2].replace("<", "&lt;"), html)
+
+
+def _without_tags(html: str) -> str:
+    # The commonest tags go first, since replacing a string is many times faster than matching a pattern.
+    html = html.replace("<p>", "\n").replace("</p>", "\n")
+    return _INLINE_TAG.sub("", _BLOCK_TAG.sub("\n", html)) if "<" in html else html
+
+
+def _decoded(text: str) -> str:
+    if "&" not in text:
+        return text
+    text = _ESCAPED_AGAIN.sub("&", text).replace("&quot;", '"').replace("&lt;", "<").replace("&gt;", ">")
+    # Python refuses to read a number of thousands of digits.
+    return unescape(re.sub(r"&#(?=\d{9})", "&amp;#", text))

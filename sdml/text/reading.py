@@ -6,13 +6,13 @@ from typing import NamedTuple
 from sdml.post import Post
 from sdml.text.contacts import find_contacts
 from sdml.text.folding import unmask
-from sdml.text.markup import Link, read_body
+from sdml.text.markup import CODE_FOLLOWS, Link, read_body
 
 # Stack Exchange allows 150 characters of title and 65,536 of body source.
 LONGEST_TITLE = 300
 LONGEST_BODY = 1_000_000
-# Large enough to hide the fixed cost of array operations, and small enough to stay in the processor's cache.
-BATCH_CHARACTERS = 1_000_000
+# A larger batch looks each common token up fewer times, and takes more memory.
+BATCH_CHARACTERS = 2_000_000
 TITLE, BODY = 0, 1
 
 
@@ -21,6 +21,10 @@ class Field(NamedTuple):
     links: tuple[Link, ...] = ()
     contacts: tuple[str, ...] = ()
     disguises: int = 0
+
+    @property
+    def prose_length(self) -> int:
+        return self.text.find(CODE_FOLLOWS) % (len(self.text) + 1)
 
 
 class Reading(NamedTuple):
@@ -43,6 +47,8 @@ def read(post: Post) -> Reading:
 
 
 def as_field(text: str, links: tuple[Link, ...] = (), longest: int = LONGEST_BODY) -> Field:
+    if not text:
+        return Field()
     text, disguises = unmask(text)
     text = text.strip()[:longest]
     return Field(text, links, tuple(sorted(find_contacts(text))), disguises) if text else Field()

@@ -1,12 +1,11 @@
 """The families of tokens that a text is read as."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sdml.text.words import DIGIT, PUNCTUATION, UNSPACED, UPPER, Array, Words, combine, scramble
+from sdml.text.words import DIGIT, PUNCTUATION, UNSPACED, UPPER, Array, WordList, Words, combine, scramble
 
 # Stored counts are only valid for the tokens that made them. Raise this when a text's tokens change.
 TOKENIZER = 1
@@ -20,7 +19,6 @@ should so some such t than that the their them then there these they this those 
 us use used using very vs was way we well were what when where which while who why will with without would
 you your
 """
-SIZES = (3, 5)
 
 
 class Tokens(NamedTuple):
@@ -53,7 +51,7 @@ def shapes(words: Words) -> Tokens:
 
 def spellings(words: Words) -> Tokens:
     """Runs of three and five characters."""
-    return _runs(words.codes.astype(np.uint64), np.arange(len(words.codes)), words.borders, SIZES)
+    return _runs(words.codes.astype(np.uint64), np.arange(len(words.codes)), words.borders, (3, 5))
 
 
 FAMILIES: dict[str, Callable[[Words], Tokens]] = {
@@ -66,7 +64,10 @@ FAMILIES: dict[str, Callable[[Words], Tokens]] = {
 
 def _word_shapes(words: Words) -> Array:
     capitals, digits = (
-        (running := np.cumsum(words.classes == kind))[words.ends - 1] - running[words.starts - 1]
+        np.bincount(
+            np.searchsorted(words.starts, np.flatnonzero(words.classes == kind), "right") - 1,
+            minlength=len(words.keys),
+        )
         for kind in (UPPER, DIGIT)
     )
     lengths, initial = words.ends - words.starts, words.classes[words.starts]
@@ -75,28 +76,25 @@ def _word_shapes(words: Words) -> Array:
         [2, 10 + np.minimum(lengths, 10), 3, 4, 5],
         np.where((capitals == 1) & (initial == UPPER), 6, 7),
     ).astype(np.uint64) << np.uint64(16)
-    grammar = _grammar_keys()
-    kept = grammar.take(np.searchsorted(grammar, words.keys), mode="clip") == words.keys
-    return np.where(kept, words.keys + shape, shape)
+    kept, _ = WordList.of(_GRAMMAR_WORDS).find(words)
+    shape[kept] += words.keys[kept]
+    return shape
 
 
-@cache
-def _grammar_keys() -> Array:
-    return np.sort(Words([_GRAMMAR_WORDS]).keys)
-
-
-def _runs(items: Array, positions: Array, borders: Array, sizes: tuple[int, ...]) -> Tokens:
-    """Every run of the given sizes that stays within one text and the borders on its two sides."""
-    text = np.repeat(np.arange(len(borders) - 1), np.diff(borders))
-    room = borders[1:][text] - np.arange(len(text)) + 1
+def _runs(items: Array, positions: Array, borders: Array, sizes: tuple[int, int]) -> Tokens:
+    """Every run of two sizes that stays within one text and the borders on its two sides."""
+    text = np.repeat(np.arange(len(borders) - 1, dtype=np.int32), np.diff(borders))
     padded = np.concatenate([items, np.zeros(max(sizes), np.uint64)])
-    keys = np.empty((len(text), len(sizes)), np.uint64)
+    keys = np.empty((len(text), 2), np.uint64)
     run = np.ones(len(text), np.uint64)
     for size in range(1, max(sizes) + 1):
         run *= np.uint64(0x9E3779B97F4A7C15)
         run += padded[size - 1 : size - 1 + len(text)]
         if size in sizes:
-            keys[:, sizes.index(size)] = run
-    fits = np.flatnonzero(room[:, None] >= np.array(sizes))
-    first = fits // len(sizes)
-    return Tokens(scramble(keys.ravel()[fits]), text[first], positions[first + 1])
+            keys[:, sizes.index(size)] = scramble(run)
+    # A run that would cross a border is replaced by its text's first run, which counts once anyway.
+    for column, size in enumerate(sizes):
+        for back in range(1, size - 1):
+            crossing = np.maximum(borders[1:] - back, borders[:-1])
+            keys[crossing, column] = keys[borders[:-1], 0]
+    return Tokens(keys.ravel(), np.repeat(text, 2), np.repeat(positions[1 : len(text) + 1], 2))

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,15 @@ SPACE, PUNCTUATION, LOWER, UPPER, DIGIT, UNSPACED = range(6)
 # Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so each character stands alone.
 _UNSPACED_RANGES = (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF)
 _LETTER_FOR_DIGIT = np.array([ord(letter) for letter in "oi\0eas\0tbg"], np.uint16)
+_KEEP = np.array([2 ** (16 * characters) - 1 for characters in range(5)], np.uint64)
+# Only this much of a word tells it from others.
+LONGEST_WORD = 40
 _BASE = 0x9E3779B97F4A7C15
 
 
 @cache
-def _alphabet() -> tuple[Array, Array]:
-    """The class and the lower case of each character up to U+FFFF. Those above count as punctuation."""
+def _alphabet() -> Array:
+    """Each character's class, above its lower case, up to U+FFFF. Those above count as punctuation."""
     lower = np.arange(0x10000, dtype=np.uint32)
     chars = lower.view("U1")
     classes = np.full(len(chars), PUNCTUATION, np.uint8)
@@ -33,7 +36,7 @@ def _alphabet() -> tuple[Array, Array]:
     capitals = np.flatnonzero(np.strings.isupper(chars))
     classes[capitals] = UPPER
     lower[capitals] = [ord(chr(code).lower()[0]) for code in capitals]
-    return classes, lower.astype(np.uint16)
+    return classes.astype(np.uint32) << 16 | lower
 
 
 class Words:
@@ -51,8 +54,9 @@ class Words:
         self.joined = "\n".join(["", *texts, ""])
         # The newline before each text, and the one after the last.
         self.borders = np.cumsum([0, *(len(text) + 1 for text in texts)])
-        raw = np.frombuffer(self.joined.encode("utf-32-le", "replace"), np.uint32).astype(np.intp)
-        self.classes, self.codes = (table.take(raw, mode="clip") for table in _alphabet())
+        raw = np.frombuffer(self.joined.encode("utf-32-le", "replace"), np.uint32)
+        described = _alphabet().take(raw, mode="clip")
+        self.classes, self.codes = (described >> 16).astype(np.uint8), described.astype(np.uint16)
         in_word = self.classes >= LOWER
         unspaced = self.classes == UNSPACED
         edge = (in_word[1:] != in_word[:-1]) | unspaced[1:] | unspaced[:-1]
@@ -85,16 +89,41 @@ class Words:
         self.classes[digits] = np.where(capitals, UPPER, LOWER)
 
     def _hash(self) -> Array:
-        # A polynomial in the characters, read off running sums. All arithmetic wraps at 2**64.
-        powers, inverses = _powers(max(len(self.codes).bit_length(), 12))
-        sums = np.cumsum(self.codes * powers[: len(self.codes)])
-        return scramble((sums[self.ends - 1] - sums[self.starts - 1]) * inverses[self.starts])
+        # Four characters fit in 64 bits. Each round folds the next four into the words that are that long.
+        padded = np.concatenate([self.codes, np.zeros(3, np.uint16)]).astype("<u2", copy=False)
+        fours = np.ndarray(len(self.codes), "<u8", padded, strides=2)
+        lengths = self.ends - self.starts
+        keys = scramble(fours[self.starts] & _KEEP.take(lengths, mode="clip"))
+        longer = np.flatnonzero(lengths > 4)
+        for done in range(4, LONGEST_WORD, 4):
+            left = lengths.take(longer) - done
+            keys[longer] = combine(
+                keys.take(longer), fours[self.starts.take(longer) + done] & _KEEP.take(left, mode="clip")
+            )
+            if not len(longer := longer[left > 4]):
+                break
+        return keys
 
 
-@cache
-def _powers(bits: int) -> tuple[Array, Array]:
-    powers, inverses = (np.full(1 << bits, base, np.uint64) for base in (_BASE, pow(_BASE, -1, 2**64)))
-    return powers.cumprod(), inverses.cumprod()
+class WordList(NamedTuple):
+    """Some fixed words to look for."""
+
+    keys: Array  # sorted
+    maybe: Array  # by a key's top 16 bits, which rule out nearly every other word at one look
+
+    @staticmethod
+    @cache
+    def of(text: str) -> "WordList":
+        keys, maybe = np.array(sorted(set(Words([text]).keys.tolist())), np.uint64), np.zeros(2**16, bool)
+        maybe[keys >> np.uint64(48)] = True
+        return WordList(keys, maybe)
+
+    def find(self, words: Words) -> tuple[Array, Array]:
+        """Which of the words are on the list, and where on it."""
+        likely = np.flatnonzero(self.maybe.take((words.keys >> np.uint64(48)).view(np.int64)))
+        rows = np.searchsorted(self.keys, words.keys[likely])
+        found = self.keys.take(rows, mode="clip") == words.keys[likely]
+        return likely[found], rows[found]
 
 
 def scramble(values: Array) -> Array:

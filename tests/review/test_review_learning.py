@@ -30,7 +30,6 @@ def test_one_verdict_flags_the_same_rare_contact_in_other_words(office, sdml, co
     assert scores(sdml, rival(contact))[0]["verdict"] == verdict
 
 
-@pytest.mark.xfail(reason="one ordinary post that names a domain stops it from counting as rare")
 def test_clearing_someone_who_reported_the_spam_does_not_clear_its_domain(office, sdml):
     spam = office.scan(1, kind="answer", body=FIRST.format(DOMAIN))
     report = office.scan(

@@ -1,0 +1,71 @@
+"""Ways to disguise a spam post. Each takes the post, some innocent posts and a random generator."""
+
+import html
+import re
+
+from msgspec.structs import replace
+
+from sdml.text.markup import read_body
+
+CYRILLIC = str.maketrans("aceopxyAEOPCT", "асеорхуАЕОРСТ")
+DIGITS = str.maketrans("oieasl", "013451")
+BOLD = {ord(first) + i: start + i for first, start in (("A", 0x1D400), ("a", 0x1D41A)) for i in range(26)}
+CODE = """<pre><code>import sys
+
+def main(argv):
+    for line in sys.stdin:
+        print(line.strip().split(','))
+    return 0
+</code></pre>"""
+_WORD_IN_TEXT = re.compile(r"<[^>]*>|https?://\S+|&\w+;|([A-Za-z]{3,})")
+
+
+def _in_words(change):
+    def disguise(post, innocent, chance):
+        def rewrite(text):
+            return text and _WORD_IN_TEXT.sub(
+                lambda word: change(word[1], chance) if word[1] else word[0], text
+            )
+
+        return replace(post, title=rewrite(post.title), body=rewrite(post.body))
+
+    return disguise
+
+
+def _some_letters(table):
+    return _in_words(
+        lambda word, chance: "".join(
+            char.translate(table) if chance.random() < 0.4 else char for char in word
+        )
+    )
+
+
+def in_code(post, innocent, chance):
+    return replace(
+        post, body=post.body and f"<pre><code>{html.escape(read_body(post.body).text)}</code></pre>"
+    )
+
+
+def beside_code(post, innocent, chance):
+    return replace(post, body=(post.body or "") + CODE)
+
+
+def padded(post, innocent, chance):
+    parts = [post.body or ""]
+    while sum(map(len, parts[1:])) < 3000:
+        parts.append(chance.choice(innocent).body)
+    chance.shuffle(parts)
+    return replace(post, body="\n".join(parts))
+
+
+DISGUISES = {
+    "invisible characters": _in_words(
+        lambda word, chance: word[:2] + chance.choice("\u200b\u2062\u00ad") + word[2:]
+    ),
+    "look-alike letters": _some_letters(CYRILLIC),
+    "look-alike digits": _some_letters(DIGITS),
+    "styled letters": _in_words(lambda word, chance: word.translate(BOLD)),
+    "wrapped in code": in_code,
+    "joined by code": beside_code,
+    "padded": padded,
+}

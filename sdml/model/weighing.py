@@ -1,0 +1,125 @@
+"""Applying the fitted weights to the evidence of titles and bodies."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from sdml.model.clues import Owned, field_clues, merged
+from sdml.model.evidence import Evidence
+from sdml.model.likelihoods import Likelihoods
+from sdml.model.model import Fit, Weights
+from sdml.model.score import Clue
+from sdml.text.languages import is_multilingual
+from sdml.text.reading import BODY, TITLE, Reading
+from sdml.text.words import Array
+
+# In a language that the model knows mostly from spam, a title's or a body's wording counts up to a ceiling,
+# and for a small share of the rest.
+UNFAMILIAR_CEILINGS, UNFAMILIAR_SHARE = (2.0, 0.5), 0.05
+# A title or a body that is judged without the rest of its post gives up this much log odds.
+ALONE_PENALTY = 0.5
+# And it is judged so only from here on: a flag, at the default prior. Lower, it spoils the ranking of ham.
+CONVINCING = 4.6
+
+
+def weigh(weights: Weights, features: dict[str, Array]) -> Array:
+    total: Array = sum(weights.get(name, 0.0) * values for name, values in features.items()) + np.zeros(1)
+    return total
+
+
+def halves(title: Array, body: Array) -> dict[str, Array]:
+    """Evidence for and against spam, apart: an innocent title must not excuse a spam body."""
+    return {
+        "title for": np.maximum(title, 0),
+        "title against": np.minimum(title, 0),
+        "body for": np.maximum(body, 0),
+        "body against": np.minimum(body, 0),
+    }
+
+
+def prevails(part: Array, whole: Array) -> Array:
+    """Whether a part of a post is so spam-like that the rest must not excuse it."""
+    return part > np.maximum(whole, CONVINCING)
+
+
+def _shares(together: Weights, ratios: Array) -> tuple[Array, Array]:
+    """What each post's two ratios are multiplied by, and what is added. A missing field has a ratio of 0."""
+    shares = np.where(
+        ratios > 0,
+        [[together["title for"]], [together["body for"]]],
+        [[together["title against"]], [together["body against"]]],
+    )
+    alone = prevails(ratios.max(0) - ALONE_PENALTY, (shares * ratios).sum(0) + together["base"])
+    shares = np.where(alone, np.arange(2)[:, None] == ratios.argmax(0), shares)
+    both = ratios.all(0)
+    return np.where(both, shares, 1), both * np.where(alone, -ALONE_PENALTY, together["base"])
+
+
+def joined(together: Weights, ratios: Array) -> Array:
+    """Posts' ratios from their titles' and bodies'."""
+    shares, constant = _shares(together, ratios)
+    total: Array = (shares * ratios).sum(0) + constant
+    return total
+
+
+def text_ratios(
+    likelihoods: Likelihoods,
+    fit: Fit,
+    readings: Sequence[Reading],
+    *,
+    explain: bool = False,
+    preview: bool = False,
+) -> tuple[Array, list[list[Clue]]]:
+    """Each post's log-likelihood ratio from its title and body and, if asked, the clues that add up to it."""
+    ratios = np.zeros((2, len(readings)))
+    explained = []
+    for field in (TITLE, BODY):
+        present = [index for index, reading in enumerate(readings) if reading.field(field).text]
+        if present and fit.fields[field]:
+            fields = [readings[index].field(field) for index in present]
+            evidence = Evidence(likelihoods, field, fields, [readings[index].site for index in present])
+            ratios[field, present], found = _field_ratios(evidence, fit, field)
+            explained += [(field, present[index], clue) for index, clue in found] if explain else []
+    together = fit.preview if preview else fit.together
+    shares, constant = _shares(together, ratios)
+    clues = [[Clue("baseline", "", each)] if explain else [] for each in constant.tolist()]
+    for field, index, clue in explained:
+        clues[index].append(Clue(clue.kind, clue.text, clue.weight * shares.item(field, index)))
+    return joined(together, ratios), [merged(each) for each in clues] if explain else clues
+
+
+def _field_ratios(evidence: Evidence, fit: Fit, field: int) -> tuple[Array, Owned]:
+    """The ratios, and their clues, which cost nothing until they are iterated."""
+    wording, circumstances = evidence.wording(), evidence.circumstances()
+    for source in evidence.sources:
+        name = f"{source.view} tokens"
+        wording[name] = wording.get(name, 0) + source.total(source.own_weights(fit.tokens[source.name]))
+    languages = evidence.unfamiliar_languages()
+    doubtful = (languages != "") & (
+        circumstances["unfamiliar phone"] + circumstances["unfamiliar handle"] == 0
+    )
+    ceiling = np.array(
+        [0 if is_multilingual(site) else UNFAMILIAR_CEILINGS[field] for site in evidence.sites]
+    )
+
+    def read_with(weights: Weights) -> tuple[Array, Owned]:
+        worded = weigh(weights, wording) + weights["base"]
+        doubt = doubtful * np.minimum(ceiling - worded, 0) * (1 - UNFAMILIAR_SHARE)
+        doubts = (
+            (int(index), Clue(f"few ordinary posts known in {languages[index]}", "", doubt.item(index)))
+            for index in np.flatnonzero(doubt)
+        )
+        clues = chain(field_clues(evidence, wording, fit.tokens, weights), doubts)
+        return worded + doubt + weigh(weights, circumstances), clues
+
+    whole, of_whole = read_with(fit.fields[field])
+    if field == TITLE:
+        return whole, of_whole
+    passage, of_passage = read_with(fit.passage)
+    alone = prevails(passage, whole)
+    clues = chain(
+        (owned for owned in of_whole if not alone[owned[0]]),
+        (owned for owned in (of_passage if alone.any() else ()) if alone[owned[0]]),
+    )
+    return np.where(alone, passage, whole), clues

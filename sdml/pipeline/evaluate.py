@@ -1,0 +1,76 @@
+"""Training on the earlier part of the corpus and testing on the later part. Nothing is stored."""
+
+import numpy as np
+
+from sdml.errors import SdmlError
+from sdml.model.baselines import numeric_baselines, text_baselines
+from sdml.model.building import Sizes, build
+from sdml.model.evaluation import Curve, Evaluation, evaluate
+from sdml.model.likelihoods import Likelihoods
+from sdml.model.measures import BODY_MEASURES, measure_bodies
+from sdml.model.sample import POSTS_AT_ONCE, Sample
+from sdml.model.scorer import Scorer
+from sdml.model.split import TEST_SHARE, is_test
+from sdml.model.tables import distinct
+from sdml.model.training import STEPS
+from sdml.model.vocabulary import Vocabulary
+from sdml.pipeline.parallel import in_parallel
+from sdml.pipeline.sampling import read_sample, strata
+from sdml.progress import progress
+from sdml.settings.model import ModelSettings
+from sdml.store import analysis
+from sdml.store.corrections import corrections, last_revision
+from sdml.store.database import Storage
+from sdml.store.starter import load_starter
+from sdml.text.words import Array, Words
+
+
+def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluation, list[Curve]]:
+    with storage.corpus.read() as connection:
+        _, through = analysis.extent(connection, 0)
+        drawn = list(strata(connection, through, scale=1 / (1 - TEST_SHARE)))
+    with storage.state.read() as connection:
+        revision = last_revision(connection)
+    overruled = {post.key for post in corrections(storage, 0, revision, through).unlearned}
+    drawn = [(sort, [post for post in some if post.key not in overruled]) for sort, some in drawn]
+    posts = [post for _, some in drawn for post in some]
+    sample = read_sample(posts)
+    starter = load_starter() if settings.starter else None
+    tested = is_test(posts, sample, [len(some) for _, some in drawn])
+    if starter:
+        tested &= ~np.isin(sample.fingerprints(), starter.fingerprints)
+    train, test = sample.take(np.flatnonzero(~tested)), sample.take(np.flatnonzero(tested))
+    if test.spam.all() or not test.spam.any():
+        raise SdmlError(
+            f"There is too little to test on: the latest fifth of the corpus has {test.spam.sum()} spam and "
+            f"{(~test.spam).sum()} ham that are new to the model. Run 'sdml fetch' or 'sdml import'."
+            + " Posts that the starter model was built from are not new; set starter = false to test on them."
+            * bool(starter and posts)
+        )
+    ordinary = np.repeat([sort == "ordinary" for sort, _ in drawn], [len(some) for _, some in drawn])
+    sizes = Sizes(int(train.spam.sum()), int((ordinary & ~tested).sum()))
+    with progress("Fitting", STEPS, "steps") as advance:
+        built = build(Vocabulary(train.counts()), sizes, train, starter, in_parallel, advance)
+    scorer = Scorer(
+        Likelihoods(built.vocabulary.counts), built.fit, settings.prior_spam, settings.unsure_from
+    )
+    earlier, later = (
+        [f"{each.title.text} {each.body.text}" for each in part.readings] for part in (train, test)
+    )
+    baselines = text_baselines(earlier, train.spam, later) | numeric_baselines(
+        _numbers(train), train.spam, _numbers(test)
+    )
+    return evaluate(scorer, [posts[index] for index in np.flatnonzero(tested)], baselines, train.spam)
+
+
+def _numbers(sample: Sample) -> dict[str, Array]:
+    parts = []
+    for start in range(0, len(sample.spam), POSTS_AT_ONCE):
+        bodies = [reading.body for reading in sample.readings[start : start + POSTS_AT_ONCE]]
+        words = Words([body.text for body in bodies])
+        different = np.bincount(distinct(words.keys, words.text).text, minlength=len(bodies))
+        values = measure_bodies(bodies, np.diff(words.firsts), different)
+        values[[not body.text for body in bodies]] = np.nan
+        parts.append(values)
+    reputations = np.array([reading.reputation for reading in sample.readings], float)
+    return dict(zip(BODY_MEASURES, np.concatenate(parts).T, strict=True)) | {"reputation": reputations}

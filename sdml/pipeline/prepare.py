@@ -1,0 +1,119 @@
+"""Building a model from the analyzed corpus, and activating it unless it is clearly worse."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as changed
+
+from sdml.errors import SdmlError
+from sdml.model.building import Built, Sizes, build
+from sdml.model.gate import FLOOD, Check, checked_among, why_worse
+from sdml.model.likelihoods import Likelihoods
+from sdml.model.model import ModelRecord, Starter
+from sdml.model.sample import Sample
+from sdml.model.training import STEPS, held_out_ratios, sample_ratios
+from sdml.model.vocabulary import add_vocabularies, teaches
+from sdml.pipeline.analyze import analyze
+from sdml.pipeline.parallel import in_parallel
+from sdml.pipeline.sampling import read_sample, strata
+from sdml.post import Post
+from sdml.progress import progress
+from sdml.settings.model import ModelSettings
+from sdml.store import analysis, corpus, models
+from sdml.store.corrections import corrections, last_revision
+from sdml.store.database import Storage
+from sdml.store.starter import load_starter, starter_version
+from sdml.text.tokens import TOKENIZER
+
+
+def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -> ModelRecord:
+    analyzed, _ = analyze(storage)
+    with storage.state.read() as connection:
+        revision = last_revision(connection)
+    verdicts = corrections(storage, 0, revision, analyzed.through)
+    overruled = {post.key for post in verdicts.unlearned}
+    with storage.corpus.read() as connection:
+        posts = [
+            post
+            for _, some in strata(connection, analyzed.through)
+            for post in some
+            if post.key not in overruled
+        ]
+        ordinary = analysis.ordinary_posts(connection)
+    # Judged posts are few and all suspicious, so they add to the counts but stay out of the fit.
+    own = add_vocabularies([analyzed.vocabulary, verdicts.vocabulary()])
+    starter = load_starter() if settings.starter else None
+    sample = read_sample(posts)
+    with progress("Fitting", STEPS, "steps") as advance:
+        built = build(own, Sizes(analyzed.spam, ordinary), sample, starter, in_parallel, advance)
+    checked = checked_among(sample.spam)
+    check = Check([posts[index] for index in checked], built.held_out[checked])
+    record = ModelRecord(
+        created_at=time.time(),
+        tokenizer=TOKENIZER,
+        starter=starter_version() if starter else None,
+        own_weights=built.own_weights,
+        prior_spam=settings.prior_spam,
+        spam=analyzed.spam,
+        ham=analyzed.ham,
+        through=analyzed.through,
+        revision=revision,
+        held_out=Check(posts, built.held_out).figures(settings.prior_spam),
+    )
+    if not force and (objection := _objection(storage, settings.prior_spam, starter, built, posts, check)):
+        raise SdmlError(
+            f"The new model was not activated: {objection}.\n"
+            "Look for wrong labels or too few ordinary posts in the corpus, or run 'sdml prepare --force'."
+        )
+    with storage.models.write() as connection:
+        number = models.save(connection, record, built.vocabulary, built.fit, {"check": check})
+    return changed(record, id=number, active=True)
+
+
+def _objection(
+    storage: Storage, prior: float, starter: Starter | None, built: Built, posts: list[Post], own_check: Check
+) -> str | None:
+    own = own_check.figures(prior)
+    if own.false_alarms > max(FLOOD * own.ham, 10):
+        return f"it would flood the queue. On held-out posts it {own}"
+    with storage.models.read() as connection:
+        active = models.active_record(connection)
+        comparable = active and bool(active.starter) == bool(starter)
+        current = models.load_part(connection, active.id, "check", Check) if active and comparable else None
+    if current and current.posts:
+        new = Check(current.posts, _ratios_of(current.posts, storage, starter, built, posts))
+    elif starter:
+        sample = Sample.of(own_check.posts)
+        unseen = np.flatnonzero(~np.isin(sample.fingerprints(), starter.fingerprints))
+        new = Check([own_check.posts[index] for index in unseen], own_check.ratios[unseen])
+        current = replace(
+            new,
+            ratios=sample_ratios(Likelihoods(starter.vocabulary.counts), starter.fit, sample.take(unseen)),
+        )
+    else:
+        return None
+    after, before = new.figures(prior), current.figures(prior)
+    if reason := why_worse(after, before):
+        return f"{reason}. On the same held-out posts it {after}, and the current model {before}"
+    return None
+
+
+def _ratios_of(
+    wanted: list[Post], storage: Storage, starter: Starter | None, built: Built, posts: list[Post]
+) -> np.ndarray:
+    """The new model's held-out scores of the posts that the current one was checked on."""
+    known = dict(zip((post.key for post in posts), built.held_out.tolist(), strict=True))
+    others = [post for post in wanted if post.key not in known]
+    with storage.corpus.read() as connection:
+        stored = corpus.find(connection, [post.key for post in others])
+    # Those outside the sample are in no fitted weight, so taking them out of the counts makes them unseen.
+    sample = Sample.of([stored.get(post.key, post) for post in others])
+    sample = replace(
+        sample, copies=np.array([post.key in stored and teaches(stored[post.key]) for post in others], int)
+    )
+    ratios = held_out_ratios(
+        built.vocabulary.counts, built.fit, sample.counted_again(starter.fingerprints) if starter else sample
+    )
+    known.update(zip((post.key for post in others), ratios.tolist(), strict=True))
+    return np.array([known[post.key] for post in wanted])

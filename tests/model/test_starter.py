@@ -1,0 +1,155 @@
+"""The packaged model, on invented posts and, with --real-data, on real ones."""
+
+import html
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from sdml.post import Post
+from sdml.sources.files import read_posts
+from sdml.store.starter import STARTER_FILE
+
+PITCH = (
+    "Vexotrim is a natural weight loss supplement that burns fat and boosts your energy. Get your free trial"
+)
+SPAM = f'<p>{PITCH} at <a href="https://vexotrim-reviews.example/buy">the official website</a></p>'
+INNOCENT = (
+    "<p>The spooler keeps a lock on the queue file, so the second job waits until the first has timed out. "
+    "If you look at the log, the error appears only when both users print at once. I would move the queue "
+    "to a local disk and then check whether the driver still returns the same code.</p>"
+)
+CODE = "<pre><code>for (int i = 0; i &lt; n; i++) {\n    total += values[i];\n}\nreturn total;\n</code></pre>"
+POSTS = st.builds(
+    Post,
+    site=st.sampled_from([None, "superuser.com", "biology.stackexchange.com"]),
+    title=st.none() | st.sampled_from([PITCH, "!", ""]) | st.text(),
+    body=st.lists(st.sampled_from([SPAM, INNOCENT, CODE, "<a href=x></a>"]) | st.text(), max_size=4).map(
+        "".join
+    ),
+    reputation=st.none() | st.integers(0, 10**6),
+)
+
+
+def test_it_is_small():
+    assert STARTER_FILE.stat().st_size < 15e6
+
+
+@given(st.lists(POSTS, min_size=1, max_size=4), st.booleans())
+def test_a_score_is_the_prior_plus_its_clues_whatever_the_batch(starter, posts, preview):
+    for post, score in zip(posts, starter.score(posts, explain=True, preview=preview), strict=True):
+        assert score.log_odds == approx(
+            math.log(0.01 / 0.99) + sum(clue.weight for clue in score.clues), abs=1e-4
+        )
+        assert score.p_spam + score.p_ham == approx(1)
+        assert score.log_odds == approx(starter.score([post], preview=preview)[0].log_odds, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        SPAM,
+        SPAM.replace("weight", "wei\u2062ght").replace("supplement", "sup\u200bple\u00adment"),
+        SPAM.replace("weight loss supplement", "wеight lоss suррlеmеnt"),
+        SPAM.replace("weight loss supplement", "w31ght l0ss 5upplem3nt"),
+        SPAM.replace("weight loss", "𝐰𝐞𝐢𝐠𝐡𝐭 𝓵𝓸𝓼𝓼"),
+        f"<pre><code>{html.escape(PITCH)}</code></pre>",
+        SPAM + CODE * 5,
+        INNOCENT * 10 + SPAM + INNOCENT * 10,
+        f"{INNOCENT}<!-- <script> {SPAM}",
+    ],
+    ids=[
+        "plain",
+        "invisible",
+        "look-alike",
+        "digits",
+        "styled",
+        "in code",
+        "beside code",
+        "padded",
+        "stray tags",
+    ],
+)
+def test_a_spam_answer_is_caught_in_disguise(judge, body):
+    assert judge(kind="answer", title="Why does my printer stall?", body=body).verdict == "spam"
+
+
+def test_an_innocent_half_does_not_excuse_the_other(judge):
+    assert judge(title=PITCH, body=INNOCENT * 10).verdict == "spam"
+    assert judge(title="How do I parse a date in Python?", body=SPAM).verdict == "spam"
+
+
+def test_an_answers_title_is_never_scored(judge):
+    assert judge(kind="answer", title=PITCH, body=INNOCENT) == judge(kind="answer", body=INNOCENT)
+
+
+@pytest.mark.parametrize("site", [None, "stackoverflow.com", "pt.stackoverflow.com"])
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        (
+            "Как прочитать файл построчно?",
+            "Пробую вызвать <code>open(name)</code>, но получаю ошибку. Что не так?",
+        ),
+        ("リストを並べ替える方法", "関数を呼び出すとエラーが出ます。どうすればいいですか。"),
+        (
+            "Como listar os produtos de uma loja?",
+            "Tenho uma tabela de produtos e quero mostrar os mais vendidos.",
+        ),
+        (
+            "¿Cómo ordeno una lista de precios?",
+            "Tengo una lista con los precios y no puedo ordenarla por fecha.",
+        ),
+        ("大学毕业证 和 成绩单 有什么区别", "我在学习中文，想知道这两个词的意思。"),
+        ("What does 办理毕业证 mean here?", "I saw 办理毕业证成绩单 on a university sign. Is 办理 a verb?"),
+        ("מה פירוש המילה הזאת?", "ראיתי את המילה בספר ולא הבנתי אותה."),
+        ("이 문장은 무슨 뜻인가요?", "한국어를 공부하고 있는데 이 표현이 어렵습니다."),
+    ],
+)
+def test_a_language_alone_never_flags(judge, site, title, body):
+    assert judge(site=site, title=title, body=f"<p>{body}</p>", reputation=1).verdict != "spam"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"<p>Let $f(x)=\sum_{n=1}^{\infty}\frac{x^n}{n^2}$. Then $$f(1)=\frac{\pi^2}{6}$$.</p>",
+        '<p>In <a href="https://esolangs.org/wiki/Fish">&gt;&lt;&gt;</a> the pointer wraps around.</p>',
+    ],
+)
+def test_formulas_and_odd_link_labels_are_no_spam(judge, body):
+    assert judge(kind="answer", body=body, reputation=1).verdict == "ham"
+
+
+def test_reputation_speaks_strongly_for_an_author_and_only_a_little_against(judge):
+    unknown, new, trusted = (judge(body=SPAM, reputation=each).log_odds for each in (None, 1, 5000))
+    assert 0 < new - unknown <= 1.0001
+    assert trusted < unknown - 4
+    assert judge(body="", title="", reputation=1).verdict == "ham"
+
+
+def test_a_sites_own_words_are_ordinary_there(judge):
+    title = "Why do muscle and skin cells need protein?"
+    at_home, elsewhere = (
+        judge(site=f"{site}.stackexchange.com", title=title) for site in ("biology", "devops")
+    )
+    assert at_home.log_odds < elsewhere.log_odds - 2
+
+
+@pytest.mark.parametrize(
+    "unit", ["a", "1 ", "<a ", "<code><", "<pre>", "a.", "@a", "&#1", "&amp;", "qq:", "а", '<a href="x">']
+)
+def test_a_huge_repetitive_post_gets_a_finite_score(judge, unit):
+    # At this size, work that grew with the square of the length would not end.
+    assert math.isfinite(judge(title=unit * 30_000, body=unit * (900_000 // len(unit))).log_odds)
+
+
+def test_real_ordinary_posts_are_rarely_flagged_or_unsure(starter, real_data):
+    verdicts = [
+        score.verdict
+        for score in starter.score(list(read_posts(real_data / "corpus/ordinary/test.jsonl.gz")))
+    ]
+    assert verdicts.count("spam") <= 0.001 * len(verdicts)
+    assert verdicts.count("unsure") <= 0.01 * len(verdicts)

@@ -1,0 +1,175 @@
+import json
+import math
+import sqlite3
+from contextlib import closing
+
+import pytest
+from invented_corpus import corpus, flipped
+from pytest import approx
+
+FRESH = corpus(5, 5, first_id=9000)
+
+
+def train(sdml, posts, *options, ok=True):
+    sdml("import", sdml.write("corpus.jsonl", posts))
+    sdml("analyze")
+    return sdml("prepare", *options, ok=ok)
+
+
+def scores(sdml, posts=FRESH, *options):
+    return sdml.json("score", sdml.write("posts.jsonl", posts), *options)
+
+
+def words(sdml):
+    with closing(sqlite3.connect(sdml.folder / "sdml.models.db")) as models:
+        return {
+            row[0]: row[1:]
+            for row in models.execute("SELECT word, ham, spam, p_ham, p_spam FROM word_likelihoods")
+        }
+
+
+def test_a_small_corpus_gives_a_working_model_whose_words_plain_sql_can_read(own):
+    train(own, corpus(20, 200))
+    results = scores(own)
+    assert [(each["id"], each["verdict"]) for each in results] == [
+        (post["id"], post["label"]) for post in FRESH
+    ]
+    assert set(results[0]) == {"site", "id", "p_spam", "p_ham", "log_odds", "verdict"}
+    table = words(own)
+    assert table["supplement"][3] > table["supplement"][2] > 0
+    assert table["printer"][2] > table["printer"][3] > 0
+
+
+def test_the_prior_shifts_every_score_alike(sdml):
+    before = scores(sdml)
+    sdml.configure(model={"prior_spam": 0.5})
+    for old, new in zip(before, scores(sdml), strict=True):
+        assert new["log_odds"] - old["log_odds"] == approx(math.log(99))
+
+
+def test_score_explains_itself_and_keeps_hostile_text_inert(sdml):
+    post = {"title": "Best \x1b[2Jweight loss pills", "body": "<p>Buy pills \x1b]0;x\x07 now</p>"}
+    shown = sdml("score", "-", input=json.dumps(post)).stdout
+    assert all(part in shown for part in ("P(spam)", "P(ham)", 'for: word "'))
+    assert "\x1b" not in shown + sdml("score", "-", "--explain", input=json.dumps(post)).stdout
+
+
+def test_a_large_file_is_scored_in_order_and_a_bad_line_is_named(sdml):
+    posts = [post | {"body": post["body"] * 20} for post in corpus(100, 1500)]
+    path = sdml.write("many.jsonl", [*posts, {"id": 1}])
+    done = sdml("score", path, "--json")
+    assert [json.loads(line)["id"] for line in done.stdout.splitlines()] == [post["id"] for post in posts]
+    assert "line 1601" in done.stderr
+
+
+def test_a_file_with_no_usable_post_is_an_error(sdml):
+    assert "no post" in sdml("score", sdml.write("none.jsonl", [{"id": 1}]), ok=False).stderr
+
+
+def test_own_posts_add_to_the_starters_counts_and_keep_its_weights(sdml):
+    scores(sdml)
+    before = words(sdml)
+    train(sdml, corpus())
+    after = words(sdml)
+    assert "zentrova" not in before
+    assert after["zentrova"][1] > 0
+    assert after["printer"][0] > before["printer"][0]
+    assert [(model["active"], model["own_weights"]) for model in sdml.json("models")] == [
+        (True, False),
+        (False, False),
+    ]
+
+
+def test_analyzing_in_steps_with_corrections_equals_analyzing_once(own, tmp_path):
+    posts = corpus()
+    own("import", own.write("first.jsonl", flipped(posts[:30]) + posts[30:200]))
+    own("analyze")
+    own("import", own.write("corrected.jsonl", posts))
+    assert "Read 200 posts" in own("analyze").stdout
+    own("prepare")
+    at_once = type(own)(tmp_path / "other")
+    at_once.configure(model={"starter": False})
+    train(at_once, posts)
+    assert words(own) == words(at_once)
+
+
+def test_a_report_on_an_established_author_teaches_nothing(own):
+    vandalism = {
+        "site": "superuser.com",
+        "id": 9999,
+        "body": "deleteddeleted",
+        "reputation": 800,
+        "label": "spam",
+    }
+    train(own, [*corpus(), vandalism])
+    assert "deleteddeleted" not in words(own)
+
+
+@pytest.mark.parametrize(("spam", "ham", "lacking"), [(0, 200, "Only 0 spam"), (200, 12, "Only 12 ordinary")])
+def test_one_class_gives_no_model(own, spam, ham, lacking):
+    assert lacking in train(own, corpus(spam, ham), ok=False).stderr
+    assert "sdml prepare" in own("score", "-", input='{"title": "Hello"}', ok=False).stderr
+
+
+def test_near_misses_alone_give_no_model(own):
+    reports = [
+        {
+            "id": post["id"],
+            "title": post["title"],
+            "body": post["body"],
+            "link": f"//superuser.com/questions/{post['id']}",
+        }
+        | {"is_tp": post["label"] == "spam", "is_fp": post["label"] == "ham"}
+        for post in corpus()
+    ]
+    assert "near misses" in train(own, reports, ok=False).stderr
+
+
+def test_spam_alone_does_not_make_the_starter_flood_the_queue(sdml):
+    train(sdml, corpus(3000, 0))
+    assert all(each["verdict"] == "ham" for each in scores(sdml, corpus(0, 50, first_id=9000)))
+
+
+def test_a_clearly_worse_model_is_refused_unless_forced_and_can_be_rolled_back(own):
+    train(own, corpus())
+    good = scores(own)
+    refusal = train(own, flipped(corpus()), ok=False).stderr
+    assert "not activated" in refusal
+    assert "--force" in refusal
+    assert scores(own) == good
+    own("prepare", "--force")
+    assert scores(own) != good
+    own("models", "--rollback")
+    assert scores(own) == good
+    assert "no earlier model" in own("models", "--rollback", ok=False).stderr
+
+
+def test_refresh_builds_from_what_is_stored_when_the_fetch_fails(own):
+    own("import", own.write("corpus.jsonl", corpus()))
+    assert "Activated model 1" in own("refresh", ok=False).stdout
+
+
+def test_evaluate_compares_with_baselines_and_keeps_campaigns_on_one_side(own):
+    posts = corpus(100, 400)
+    campaign = [
+        {"title": f"Offer {n}", "body": f"Deal {n * 7919} at https://one.example", "label": "spam"}
+        for n in range(30)
+    ]
+    hostile = {"title": "<script>alert(1)</script> why is it that my printer hangs?", "label": "spam"}
+    titled = [{"title": f"Buy {n} pills now", "label": "spam"} for n in range(8)]
+    own("import", own.write("corpus.jsonl", [campaign[0], *posts, *campaign[1:], *titled, hostile]))
+    report = own.folder / "report.html"
+    assert "too little to test on" not in own("evaluate", "--report", report, ok=True).stdout
+    [found] = own.json("evaluate")
+    # The latest fifth of the spam with bodies is all the campaign, which began before it.
+    assert found["spam"] == 1
+    names = [result["name"] for result in found["results"]]
+    assert names[:4] == ["sdml", "majority class", "word Naive Bayes", "TF-IDF multinomial Naive Bayes"]
+    assert found["worst_mistakes"][0]["text"] == hostile["title"]
+    assert "<polyline" in report.read_text()
+    assert "<script>" not in report.read_text()
+    assert not own.json("models")
+
+
+def test_evaluate_says_when_there_is_nothing_to_test(sdml):
+    assert "too little to test on" in sdml("evaluate", ok=False).stderr
