@@ -131,9 +131,9 @@ def test_spam_alone_does_not_make_the_starter_flood_the_queue(sdml):
 
 
 def test_a_clearly_worse_model_is_refused_unless_forced_and_can_be_rolled_back(own):
-    train(own, corpus())
+    train(own, corpus(80, 200))
     good = scores(own)
-    refusal = train(own, flipped(corpus()), ok=False).stderr
+    refusal = train(own, flipped(corpus(80, 200)), ok=False).stderr
     assert "not activated" in refusal
     assert "--force" in refusal
     assert scores(own) == good
