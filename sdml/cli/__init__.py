@@ -1,6 +1,8 @@
 """The `sdml` command. Each subcommand imports what it needs when it runs, so that start-up stays short."""
 
-import sys
+import atexit
+import gc
+import os
 from pathlib import Path
 from typing import Any
 
@@ -47,4 +49,10 @@ for command in (*live.COMMANDS, *data.COMMANDS, *model.COMMANDS, *review.COMMAND
 
 
 def main() -> None:
-    cli(sys.argv[1:], prog_name="sdml")
+    # Imports and batches make many objects and few cycles. Collecting less often, and not at exit,
+    # takes a fifth off a short command.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # sdml spreads work over processes itself, and BLAS's idle threads would only compete with them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    cli(prog_name="sdml")

@@ -8,14 +8,13 @@ import structlog
 
 from sdml.live.backlog import Backlog
 from sdml.live.health import Health
-from sdml.model.score import Score
+from sdml.model.score import Score, reasons
 from sdml.model.scorer import Scorer
 from sdml.post import Post
 from sdml.store.current import CurrentModel
 from sdml.store.scanned import Known, Scan, Stage
 
 log = structlog.get_logger()
-CLUES_LOGGED = 4
 # A call to the scorer has a fixed cost, so for a few previews one pass with clues beats two.
 EXPLAINED_OUTRIGHT = 3
 # Two threads that score at once trade the GIL at every NumPy call, and both take longer than in turns.
@@ -88,6 +87,5 @@ def announce(
             continue
         details = {"site": post.site, "link": post.link, "p_spam": round(result.p_spam, 4), "stage": stage}
         if event == "flag":
-            top = [clue for clue in result.clues if clue.weight > 0 and clue.kind != "baseline"]
-            details["clues"] = ", ".join(str(clue)[:60] for clue in top[:CLUES_LOGGED])
+            details["clues"] = reasons(result.clues)
         log.info(event, **details)

@@ -11,13 +11,21 @@ from sdml.model.tables import Table
 from sdml.text.words import Array
 
 LONGEST_CLUE = 60
-_SIZE_CLUES = {"title": "length of the title", "body": "length", "passage": "length of the worst passage"}
+_SIZE_CLUES = {
+    "title": "length of the title",
+    "body": "length",
+    "passage": "length of the most spam-like stretch",
+}
 
 Owned = Iterator[tuple[int, Clue]]  # each with the index of its text
 
 
 def field_clues(
-    evidence: Evidence, features: dict[str, Array], tokens: dict[str, Table], weights: Weights
+    evidence: Evidence,
+    wording: dict[str, Array],
+    circumstances: dict[str, Array],
+    tokens: dict[str, Table],
+    weights: Weights,
 ) -> Owned:
     for source in evidence.sources:
         yield from _token_clues(source, tokens[source.name], weights)
@@ -33,9 +41,9 @@ def field_clues(
                 "off this site's topic", source.total(_weighted(source, weights, "off topic"))
             )
             size = f"{source.view} size"
-            yield from _for_each_text(_SIZE_CLUES[source.view], weights.get(size, 0) * features[size])
+            yield from _for_each_text(_SIZE_CLUES[source.view], weights.get(size, 0) * wording[size])
     yield from _for_each_text("baseline", np.full(len(evidence.fields), weights["base"]))
-    for name, values in evidence.circumstances().items():
+    for name, values in circumstances.items():
         if name not in evidence.contacts:
             yield from _for_each_text(name, weights.get(name, 0) * values)
         for index, (value, contact) in evidence.contacts.get(name, {}).items():

@@ -1,10 +1,12 @@
 """What scoring says of a post."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 
 Verdict = Literal["spam", "unsure", "ham"]
+REASONS = 4
 
 
 class Clue(msgspec.Struct, frozen=True):
@@ -25,3 +27,9 @@ class Score(msgspec.Struct, frozen=True, gc=False):
     log_odds: float
     verdict: Verdict
     clues: tuple[Clue, ...] = ()  # when asked for: all of them, from most spam-like to most ordinary
+
+
+def reasons(clues: Sequence[Clue]) -> str:
+    """The top clues for spam, on one line. The baseline says nothing of the post itself."""
+    telling = [clue for clue in clues if clue.weight > 0 and clue.kind != "baseline"]
+    return ", ".join(map(str, telling[:REASONS]))

@@ -110,7 +110,7 @@ def _field_ratios(evidence: Evidence, fit: Fit, field: int) -> tuple[Array, Owne
             (int(index), Clue(f"few ordinary posts known in {languages[index]}", "", doubt.item(index)))
             for index in np.flatnonzero(doubt)
         )
-        clues = chain(field_clues(evidence, wording, fit.tokens, weights), doubts)
+        clues = chain(field_clues(evidence, wording, circumstances, fit.tokens, weights), doubts)
         return worded + doubt + weigh(weights, circumstances), clues
 
     whole, of_whole = read_with(fit.fields[field])
@@ -118,8 +118,10 @@ def _field_ratios(evidence: Evidence, fit: Fit, field: int) -> tuple[Array, Owne
         return whole, of_whole
     passage, of_passage = read_with(fit.passage)
     alone = prevails(passage, whole)
-    clues = chain(
-        (owned for owned in of_whole if not alone[owned[0]]),
-        (owned for owned in (of_passage if alone.any() else ()) if alone[owned[0]]),
+    clues = (
+        owned
+        for by_passage in set(alone.tolist())
+        for owned in (of_passage if by_passage else of_whole)
+        if alone[owned[0]] == by_passage
     )
     return np.where(alone, passage, whole), clues

@@ -18,14 +18,14 @@ from sdml.store.database import Storage
 
 # The most tokens kept in each table. These bound memory, whatever the corpus's size.
 LIMITS = {
-    "word": 1_000_000,
-    "pair": 3_000_000,
-    "shape": 600_000,
-    "spelling": 1_500_000,
-    "site word": 2_000_000,
-    "contact": 1_000_000,
+    "word": 800_000,
+    "pair": 2_000_000,
+    "shape": 400_000,
+    "spelling": 1_200_000,
+    "site word": 1_500_000,
+    "contact": 600_000,
 }
-PARTS_BETWEEN_MERGES = 6
+PARTS_BETWEEN_MERGES = 5
 
 
 @contextmanager

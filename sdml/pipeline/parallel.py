@@ -1,6 +1,5 @@
 """Spreading a stream of batches over the processor's cores."""
 
-import gc
 import os
 import signal
 import threading
@@ -39,9 +38,6 @@ def in_parallel(work: Callable[[In], Out], batches: Iterable[In]) -> Iterator[Ou
 def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
-    # Batches make no cycles to speak of, and collecting costs a twentieth of their time.
-    gc.freeze()
-    gc.set_threshold(100_000)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -15,7 +15,7 @@ from sdml.text.printable import printable
 
 COLUMNS = (
     *("site", "id", "kind", "link", "title", "p_spam", "verdict", "stage", "deleted", "label", "flagged_at"),
-    *("author", "reputation", "reported"),
+    *("author", "reputation", "reported", "reasons"),
 )
 POLL_SECONDS = 0.5
 # A flag is committed after the time that it carries: as much as a wait for the database's lock later.

@@ -85,5 +85,9 @@ def save_part(connection: Connection, number: int, name: str, part: object) -> N
 
 
 def load_part(connection: Connection, number: int, name: str, kind: type[T]) -> T | None:
-    data = connection.scalar(select(parts.c.data).filter_by(model=number, name=name))
-    return None if data is None else unpack(data, kind)
+    row = connection.scalar(select(sql.column("rowid")).select_from(parts).filter_by(model=number, name=name))
+    if row is None:
+        return None
+    # Read as a blob, tens of megabytes are copied once instead of three times.
+    with connection.connection.blobopen("parts", "data", row, readonly=True) as blob:
+        return unpack(blob.read(), kind)

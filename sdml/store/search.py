@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, select, text
 
-from sdml.model.score import Verdict
+from sdml.model.score import Clue, Verdict, reasons
 from sdml.post import Post
 from sdml.store import corpus
-from sdml.store.scanned import Stage, post_of
+from sdml.store.scanned import Stage, clues_of, post_of
 from sdml.store.verdicts import Judgement
 
 Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham"]
@@ -62,10 +62,15 @@ class Item:
     flagged_at: float | None
     label: Judgement | None
     reported: bool | None  # None until metasmoke has been asked
+    clues: list[Clue]  # the strongest on each side, when it was scored
 
     @property
     def at(self) -> float:
         return self.flagged_at or self.seen_at
+
+    @property
+    def reasons(self) -> str:
+        return reasons(self.clues)
 
 
 def find(connection: Connection, wanted: Filter, limit: int = -1, offset: int = 0) -> Iterator[Item]:
@@ -153,4 +158,5 @@ def _item(row: Row[Any]) -> Item:
         flagged_at=row.flagged_at,
         label=row.label,
         reported=None if row.reported is None else bool(row.reported),
+        clues=clues_of(row),
     )
