@@ -4,6 +4,7 @@ python scripts/bench_starter.py CORPUS
 """
 
 import argparse
+import html
 import random
 import zlib
 from collections import defaultdict
@@ -17,10 +18,12 @@ from harness import load
 from msgspec.structs import replace
 
 from sdml.model.bayes import logit
+from sdml.model.lessons import PREVIEW_CHARACTERS
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.metrics import reliability, share
 from sdml.model.scorer import Scorer
 from sdml.settings.model import ModelSettings
+from sdml.text.markup import read_body
 
 FOLDS = 3
 DEFAULTS = ModelSettings()
@@ -68,6 +71,10 @@ def groups(corpus, fold):
     }
 
 
+def preview_of(post):
+    return replace(post, body=html.escape(" ".join(read_body(post.body).text.split())[:PREVIEW_CHARACTERS]))
+
+
 def report(corpus, scorers):
     odds, kept = defaultdict(list), defaultdict(list)
     for fold, scorer in enumerate(scorers):
@@ -75,6 +82,11 @@ def report(corpus, scorers):
         for name, posts in held.items():
             scores = [score.log_odds for score in scorer.score(posts)]
             odds[name] += scores
+            if name in ("reported spam", "ordinary"):
+                previews = [preview_of(post) for post in posts if post.kind == "question"]
+                odds[f"  {name}, as previews"] += [
+                    score.log_odds for score in scorer.score(previews, preview=True)
+                ]
             caught = [post for post, score in zip(posts, scores, strict=True) if score > 0]
             for way, disguise in DISGUISES.items() if "spam" in name else ():
                 disguised = [disguise(post, held["ordinary"], chance) for post in caught]

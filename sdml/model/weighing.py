@@ -17,9 +17,10 @@ from sdml.text.words import Array
 # In a language that the model knows mostly from spam, a title's or a body's wording counts up to a ceiling,
 # and for a small share of the rest.
 UNFAMILIAR_CEILINGS, UNFAMILIAR_SHARE = (2.0, 0.5), 0.05
-# A title or a body that is judged without the rest of its post gives up this much log odds.
-ALONE_PENALTY = 0.5
-# And it is judged so only from here on: a flag, at the default prior. Lower, it spoils the ranking of ham.
+# The spam-like halves of a post can be judged without the rest of it. One half then gives up the first of
+# these log odds, and two give up the second.
+ALONE_PENALTY, PAIRED_PENALTY = 0.5, 1.5
+# That is done only from here on: a flag, at the default prior. Lower, it spoils the ranking of ham.
 CONVINCING = 4.6
 
 
@@ -38,22 +39,26 @@ def halves(title: Array, body: Array) -> dict[str, Array]:
     }
 
 
-def prevails(part: Array, whole: Array) -> Array:
-    """Whether a part of a post is so spam-like that the rest must not excuse it."""
-    return part > np.maximum(whole, CONVINCING)
+def prevails(part: Array, whole: Array, support: Array | float = 0.0) -> Array:
+    """Whether a part of a post is so spam-like, with the support of another, that the rest must not excuse it."""
+    return (part > np.maximum(whole, 0)) & (part + support > CONVINCING)
 
 
 def _shares(together: Weights, ratios: Array) -> tuple[Array, Array]:
     """What each post's two ratios are multiplied by, and what is added. A missing field has a ratio of 0."""
-    shares = np.where(
+    fitted = np.where(
         ratios > 0,
         [[together["title for"]], [together["body for"]]],
         [[together["title against"]], [together["body against"]]],
     )
-    alone = prevails(ratios.max(0) - ALONE_PENALTY, (shares * ratios).sum(0) + together["base"])
-    shares = np.where(alone, np.arange(2)[:, None] == ratios.argmax(0), shares)
+    paired = ratios.min(0) > PAIRED_PENALTY - ALONE_PENALTY
+    spammy = paired | (np.arange(2)[:, None] == ratios.argmax(0))
+    penalty = np.where(paired, PAIRED_PENALTY, ALONE_PENALTY)
+    apart = prevails((spammy * ratios).sum(0) - penalty, (fitted * ratios).sum(0) + together["base"])
     both = ratios.all(0)
-    return np.where(both, shares, 1), both * np.where(alone, -ALONE_PENALTY, together["base"])
+    return np.where(both, np.where(apart, spammy, fitted), 1), both * np.where(
+        apart, -penalty, together["base"]
+    )
 
 
 def joined(together: Weights, ratios: Array) -> Array:
@@ -79,7 +84,7 @@ def text_ratios(
         if present and fit.fields[field]:
             fields = [readings[index].field(field) for index in present]
             evidence = Evidence(likelihoods, field, fields, [readings[index].site for index in present])
-            ratios[field, present], found = _field_ratios(evidence, fit, field)
+            ratios[field, present], found = _field_ratios(evidence, fit, field, ratios[TITLE, present])
             explained += [(field, present[index], clue) for index, clue in found] if explain else []
     together = fit.preview if preview else fit.together
     shares, constant = _shares(together, ratios)
@@ -89,7 +94,7 @@ def text_ratios(
     return joined(together, ratios), [merged(each) for each in clues] if explain else clues
 
 
-def _field_ratios(evidence: Evidence, fit: Fit, field: int) -> tuple[Array, Owned]:
+def _field_ratios(evidence: Evidence, fit: Fit, field: int, titles: Array) -> tuple[Array, Owned]:
     """The ratios, and their clues, which cost nothing until they are iterated."""
     wording, circumstances = evidence.wording(), evidence.circumstances()
     for source in evidence.sources:
@@ -117,7 +122,7 @@ def _field_ratios(evidence: Evidence, fit: Fit, field: int) -> tuple[Array, Owne
     if field == TITLE:
         return whole, of_whole
     passage, of_passage = read_with(fit.passage)
-    alone = prevails(passage, whole)
+    alone = prevails(passage, whole, np.maximum(titles - PAIRED_PENALTY, 0))
     clues = (
         owned
         for by_passage in set(alone.tolist())

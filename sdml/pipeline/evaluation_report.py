@@ -8,10 +8,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from rich import box
 from rich.console import Console
-from rich.table import Table
+from rich.table import Column, Table
 
 from sdml.model.evaluation import Curve, Evaluation
 from sdml.text.printable import printable
+
+WIDE = 140
 
 
 class Section(NamedTuple):
@@ -85,12 +87,20 @@ def sections(found: Evaluation) -> Iterator[Section]:
 def print_report(found: Evaluation) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
-        console.width = 150
+        console.width = WIDE
     console.print(summary(found))
     for title, header, rows in sections(found):
-        table = Table(*header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table = Table(
+            *(Column(name, overflow="fold") for name in header),
+            box=box.SIMPLE_HEAD,
+            show_edge=False,
+            pad_edge=False,
+        )
         for row in rows:
-            table.add_row(*map(printable, row))
+            # On a narrow screen, an interval goes whole onto a line of its own.
+            table.add_row(
+                *(printable(cell).replace("% (", "% (" if console.width >= WIDE else "%\n(") for cell in row)
+            )
         console.print(f"\n{title}", style="bold")
         console.print(table if rows else "None.")
 
