@@ -24,6 +24,8 @@ CONTACT_PULL = {"domain": 3, "phone": 10, "email": 3, "handle": 10}
 SPAM_PER_HAM = 10
 # A contact in a code block is usually sample data, and counts for this share.
 IN_CODE = 0.4
+# With fewer characters of prose, as in "Try this:", the code is the post.
+SHORTEST_PROSE = 80
 
 
 class Channel(NamedTuple):
@@ -150,7 +152,8 @@ class Evidence:
         unseen, presence = ratios == 0, np.ones(len(ratios), np.float32)
         if view == "body":
             # Code can be the worst passage, but is no part of the whole: pasting some in must excuse nothing.
-            prose_ends = words.borders[:-1] + [field.prose_length for field in self.fields]
+            prose = np.array([field.prose_length for field in self.fields])
+            prose_ends = np.where(prose < SHORTEST_PROSE, words.borders[1:], words.borders[:-1] + prose)
             presence *= (tokens.position <= prose_ends.take(tokens.text)).take(found.place)
             counted, unseen = ratios * presence, unseen * presence
         sizes = np.bincount(found.text, presence, words.count)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from sdml.errors import SdmlError
+
 In = TypeVar("In")
 Out = TypeVar("Out")
 
@@ -23,16 +25,21 @@ def in_parallel(work: Callable[[In], Out], batches: Iterable[In]) -> Iterator[Ou
     if len(first) < 2 or WORKERS == 1:
         yield from map(work, chain(first, batches))
         return
-    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
     pending: deque[Future[Out]] = deque()
-    with ProcessPoolExecutor(WORKERS, initializer=_start, initargs=(work,)) as pool:
-        for batch in chain(first, batches):
-            pending.append(pool.submit(_run, batch))
-            if len(pending) > WORKERS + 1:
+    try:
+        with ProcessPoolExecutor(WORKERS, initializer=_start, initargs=(work,)) as pool:
+            for batch in chain(first, batches):
+                pending.append(pool.submit(_run, batch))
+                if len(pending) > WORKERS + 1:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    except BrokenExecutor:
+        raise SdmlError(
+            "A worker process was killed, perhaps for lack of memory. Nothing was changed."
+        ) from None
 
 
 def _start(work: Callable[[Any], Any]) -> None:

@@ -116,10 +116,11 @@ def test_a_language_alone_never_flags(judge, site, title, body):
     "body",
     [
         r"<p>Let $f(x)=\sum_{n=1}^{\infty}\frac{x^n}{n^2}$. Then $$f(1)=\frac{\pi^2}{6}$$.</p>",
+        f"<p>Best way:</p>{CODE}",
         '<p>In <a href="https://esolangs.org/wiki/Fish">&gt;&lt;&gt;</a> the pointer wraps around.</p>',
     ],
 )
-def test_formulas_and_odd_link_labels_are_no_spam(judge, body):
+def test_formulas_code_and_odd_link_labels_are_no_spam(judge, body):
     assert judge(kind="answer", body=body, reputation=1).verdict == "ham"
 
 
