@@ -12,7 +12,6 @@ from sdml.model.measures import BODY_MEASURES, measure_bodies
 from sdml.model.passages import MOST_CHARACTERS, worst_passages
 from sdml.model.tables import Distinct, Table, distinct
 from sdml.text.abuse import insults
-from sdml.text.languages import LANGUAGES, languages_of
 from sdml.text.reading import BODY, Field
 from sdml.text.tokens import FAMILIES, Tokens
 from sdml.text.words import Array, Words
@@ -64,7 +63,7 @@ class Evidence:
     def __init__(
         self, likelihoods: Likelihoods, field: int, fields: Sequence[Field], sites: Sequence[str]
     ) -> None:
-        self._likelihoods, self._field, self.fields, self.sites = likelihoods, field, fields, sites
+        self.likelihoods, self._field, self.fields, self.sites = likelihoods, field, fields, sites
         # For each feature about contacts: its value in each text that has one, and the contact that gave it.
         self.contacts = self._weigh_contacts()
         self.sources: list[Source] = []
@@ -99,15 +98,8 @@ class Evidence:
             different = np.bincount(words.found.text, minlength=len(self.fields))
             values = measure_bodies(self.fields, np.diff(words.words.firsts), different)
             for name, value in zip(BODY_MEASURES, values.T, strict=True):
-                features[name] = self._likelihoods.of_measure(name, value)
+                features[name] = self.likelihoods.of_measure(name, value)
         return features
-
-    def unfamiliar_languages(self) -> Array:
-        """For each text, the language of its most telling words if ham rarely uses it, and else ""."""
-        language = languages_of(self.sources[-1].words)
-        return np.where(
-            self._likelihoods.familiar[language] | (language == 0), "", np.array(LANGUAGES)[language]
-        )
 
     def _gibberish(self) -> Array:
         """Whether each text is Latin letters that repeat a few pieces, or whose pieces were never seen."""
@@ -116,7 +108,7 @@ class Evidence:
         unseen = spelling.total(spelling.channels["unseen"].values)
         odd = (pieces >= 20) & ((spelling.sizes < 0.35 * pieces) | (unseen > 0.5 * spelling.sizes))
         # In a small corpus most pieces are unseen, which says nothing.
-        odd &= self._likelihoods.well_read
+        odd &= self.likelihoods.well_read
         for index in np.flatnonzero(odd).tolist():
             text = self.fields[index].text
             read = min(len(text), MOST_CHARACTERS) <= pieces[index]
@@ -127,7 +119,7 @@ class Evidence:
 
     def _weigh_contacts(self) -> dict[str, dict[int, tuple[float, str]]]:
         owned = [(index, contact) for index, field in enumerate(self.fields) for contact in field.contacts]
-        counts = self._likelihoods.named("contact", [contact for _, contact in owned])
+        counts = self.likelihoods.named("contact", [contact for _, contact in owned])
         found: dict[str, dict[int, tuple[float, str]]] = {f"unfamiliar {kind}": {} for kind in CONTACT_PULL}
         spammed = found["contact seen in spam"] = {}
         for (index, contact), (ham, spam) in zip(
@@ -145,8 +137,8 @@ class Evidence:
     def _source(self, view: str, family: str, words: Words) -> Source:
         tokens = FAMILIES[family](words)
         found = distinct(tokens.keys, tokens.text)
-        ham, spam = self._likelihoods.of_tokens(
-            family, self._field, self._likelihoods.counts(family, found.keys)
+        ham, spam = self.likelihoods.of_tokens(
+            family, self._field, self.likelihoods.counts(family, found.keys)
         )
         ratios = counted = np.log(spam / ham).take(found.token)
         unseen, presence = ratios == 0, np.ones(len(ratios), np.float32)
@@ -170,7 +162,7 @@ class Evidence:
         }
         if family == "word":
             network = ham.take(found.token)
-            local = self._likelihoods.on_site(found.keys.take(found.token), self.sites, found.text, network)
+            local = self.likelihoods.on_site(found.keys.take(found.token), self.sites, found.text, network)
             rarer_here = np.log(network / local) * (counted != 0)
             channels["site discount"] = Channel(np.minimum(rarer_here, 0) * (ratios > 0), scales)
             channels["on topic"] = Channel(np.minimum(rarer_here, 0) * (ratios < 0), per_root)

@@ -12,6 +12,7 @@ from sdml.text.words import Array
 MOST_CHECKED = {"spam": 500, "ham": 2000}
 # Near misses alone are flagged about one time in ten by a sound model.
 FLOOD = 0.25
+MOST_CORRECTED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,13 @@ class Check:
 
     posts: list[Post]
     ratios: np.ndarray
+
+    def without_corrected(self, corpus: dict[str, Post]) -> "Check":
+        """Less the posts whose labels have changed since, unless so many have that it looks like damage."""
+        kept = np.flatnonzero([corpus.get(post.key, post).label == post.label for post in self.posts])
+        if len(kept) < (1 - MOST_CORRECTED) * len(self.posts):
+            return self
+        return Check([self.posts[index] for index in kept], self.ratios[kept])
 
     def figures(self, prior: float) -> Figures:
         spam = np.array([post.label == "spam" for post in self.posts], bool)

@@ -60,13 +60,17 @@ class Likelihoods:
 
     def on_site(self, words: Array, sites: Sequence[str], text: Array, network: Array) -> Array:
         """P(word|ham) on each text's own site, pulled toward the network's."""
-        names = [f"site:{site}" for site in sites]
-        keys = site_word_keys(words, name_keys(names)[text])
+        keys = site_word_keys(words, name_keys([f"site:{site}" for site in sites])[text])
         found = self.counts("site word", keys)
         counts = found[:, 0] + found[:, 2]
-        totals = self.named("total", names).sum(1)[text]
+        totals = self.words_on(sites)[text]
         share: Array = m_estimate(counts, totals, SITE_SMOOTHING, network)
         return share
+
+    def words_on(self, sites: Sequence[str]) -> Array:
+        """How many words of each site's ham have been counted."""
+        totals: Array = self.named("total", [f"site:{site}" for site in sites]).sum(1)
+        return totals
 
     def of_measure(self, name: str, values: Array) -> Array:
         """The log-likelihood ratio of each value's bin. A missing value is no evidence."""

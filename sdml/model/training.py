@@ -51,6 +51,8 @@ TOGETHER = {"title for": 1.0, "title against": 0.4, "body for": 1.0, "body again
 WORDING_FIRMNESS, CIRCUMSTANCE_FIRMNESS, TOGETHER_FIRMNESS = 1.0, 30.0, 3.0
 # With fewer spam posts that have both a title and a body, titles and bodies are paired at random.
 ENOUGH_PAIRS = 2000
+# With fewer ham titles, or bodies, that field is not scored: everything usual in it would look like spam.
+FEWEST_HAM = 20
 
 
 class _Seen(NamedTuple):
@@ -130,7 +132,7 @@ def _fit_field(
     which: int, folds: list[list[Row]], seen: list[_Seen], spread: Spread, advance: Callable[[int], None]
 ) -> _Fitted:
     rows = [row for each in folds for row in each]
-    if not rows:
+    if sum(row.origin == "real" and not row.spam for row in rows) < FEWEST_HAM:
         return _Fitted([], np.zeros(0))
     fold = np.repeat(np.arange(FOLDS), [len(each) for each in folds])
     spam, weight, origin = (

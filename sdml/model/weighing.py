@@ -5,18 +5,15 @@ from itertools import chain
 
 import numpy as np
 
+from sdml.model.blind_spots import SHARE_OVER_CEILING, blind_spots
 from sdml.model.clues import Owned, field_clues, merged
 from sdml.model.evidence import Evidence
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.model import Fit, Weights
 from sdml.model.score import Clue
-from sdml.text.languages import is_multilingual
 from sdml.text.reading import BODY, TITLE, Reading
 from sdml.text.words import Array
 
-# In a language that the model knows mostly from spam, a title's or a body's wording counts up to a ceiling,
-# and for a small share of the rest.
-UNFAMILIAR_CEILINGS, UNFAMILIAR_SHARE = (2.0, 0.5), 0.05
 # The spam-like halves of a post can be judged without the rest of it. One half then gives up the first of
 # these log odds, and two give up the second.
 ALONE_PENALTY, PAIRED_PENALTY = 0.5, 1.5
@@ -40,7 +37,7 @@ def halves(title: Array, body: Array) -> dict[str, Array]:
 
 
 def prevails(part: Array, whole: Array, support: Array | float = 0.0) -> Array:
-    """Whether a part of a post is so spam-like, with the support of another, that the rest must not excuse it."""
+    """Whether a part of a post, with the support of another, is too spam-like for the rest to excuse."""
     return (part > np.maximum(whole, 0)) & (part + support > CONVINCING)
 
 
@@ -100,19 +97,13 @@ def _field_ratios(evidence: Evidence, fit: Fit, field: int, titles: Array) -> tu
     for source in evidence.sources:
         name = f"{source.view} tokens"
         wording[name] = wording.get(name, 0) + source.total(source.own_weights(fit.tokens[source.name]))
-    languages = evidence.unfamiliar_languages()
-    doubtful = (languages != "") & (
-        circumstances["unfamiliar phone"] + circumstances["unfamiliar handle"] == 0
-    )
-    ceiling = np.array(
-        [0 if is_multilingual(site) else UNFAMILIAR_CEILINGS[field] for site in evidence.sites]
-    )
+    unknown, ceiling = blind_spots(evidence, circumstances, field)
 
     def read_with(weights: Weights) -> tuple[Array, Owned]:
         worded = weigh(weights, wording) + weights["base"]
-        doubt = doubtful * np.minimum(ceiling - worded, 0) * (1 - UNFAMILIAR_SHARE)
+        doubt = (unknown != "") * np.minimum(ceiling - worded, 0) * (1 - SHARE_OVER_CEILING)
         doubts = (
-            (int(index), Clue(f"few ordinary posts known in {languages[index]}", "", doubt.item(index)))
+            (int(index), Clue(f"few ordinary posts known {unknown[index]}", "", doubt.item(index)))
             for index in np.flatnonzero(doubt)
         )
         clues = chain(field_clues(evidence, wording, circumstances, fit.tokens, weights), doubts)

@@ -67,6 +67,8 @@ def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -
             "Look for wrong labels or too few ordinary posts in the corpus, or run 'sdml prepare --force'."
         )
     with storage.models.write() as connection:
+        if starter and not models.active_record(connection):
+            models.save_starter_alone(connection, starter)  # something to roll back to
         number = models.save(connection, record, built.vocabulary, built.fit, {"check": check})
     return changed(record, id=number, active=True)
 
@@ -82,6 +84,7 @@ def _objection(
         comparable = active and bool(active.starter) == bool(starter)
         current = models.load_part(connection, active.id, "check", Check) if active and comparable else None
     if current and current.posts:
+        current = current.without_corrected(_stored(storage, current.posts))
         new = Check(current.posts, _ratios_of(current.posts, storage, starter, built, posts))
     elif starter:
         sample = Sample.of(own_check.posts)
@@ -105,8 +108,7 @@ def _ratios_of(
     """The new model's held-out scores of the posts that the current one was checked on."""
     known = dict(zip((post.key for post in posts), built.held_out.tolist(), strict=True))
     others = [post for post in wanted if post.key not in known]
-    with storage.corpus.read() as connection:
-        stored = corpus.find(connection, [post.key for post in others])
+    stored = _stored(storage, others)
     # Those outside the sample are in no fitted weight, so taking them out of the counts makes them unseen.
     sample = Sample.of([stored.get(post.key, post) for post in others])
     sample = replace(
@@ -117,3 +119,8 @@ def _ratios_of(
     )
     known.update(zip((post.key for post in others), ratios.tolist(), strict=True))
     return np.array([known[post.key] for post in wanted])
+
+
+def _stored(storage: Storage, posts: list[Post]) -> dict[str, Post]:
+    with storage.corpus.read() as connection:
+        return corpus.find(connection, [post.key for post in posts])

@@ -1,7 +1,6 @@
 """The scorer as things stand: the active model, plus the verdicts and list entries given since."""
 
 import threading
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -78,8 +77,7 @@ class CurrentModel:
         starter = load_starter()
         with self._storage.models.write() as connection:
             if models.active_record(connection) == replacing:
-                record = ModelRecord(created_at=time.time(), tokenizer=TOKENIZER, starter=self._starter)
-                models.save(connection, record, starter.vocabulary, starter.fit, {})
+                models.save_starter_alone(connection, starter)
             active = models.active_record(connection)
         assert active
         return active

@@ -1,5 +1,6 @@
 """The prepared models. One is active, and a few earlier ones are kept for rolling back."""
 
+import time
 from collections.abc import Mapping
 from itertools import dropwhile
 from typing import TypeVar
@@ -8,10 +9,12 @@ import msgspec
 from sqlalchemy import Boolean, Column, Connection, Integer, LargeBinary, MetaData, Table, Text, select, sql
 
 from sdml.errors import SdmlError
-from sdml.model.model import Fit, Model, ModelRecord
+from sdml.model.model import Fit, Model, ModelRecord, Starter
 from sdml.model.packing import pack, unpack
 from sdml.model.vocabulary import Vocabulary
 from sdml.store.database import Storage
+from sdml.store.starter import starter_version
+from sdml.text.tokens import TOKENIZER
 
 T = TypeVar("T")
 MODELS_KEPT = 5
@@ -63,6 +66,11 @@ def save(
     connection.execute(parts.delete().where(parts.c.model.in_(old)))
     connection.execute(models.delete().where(models.c.id.in_(old)))
     return number
+
+
+def save_starter_alone(connection: Connection, starter: Starter) -> None:
+    record = ModelRecord(created_at=time.time(), tokenizer=TOKENIZER, starter=starter_version())
+    save(connection, record, starter.vocabulary, starter.fit, {})
 
 
 def before_active(connection: Connection) -> int:

@@ -131,6 +131,13 @@ def test_reputation_speaks_strongly_for_an_author_and_only_a_little_against(judg
     assert judge(body="", title="", reputation=1).verdict == "ham"
 
 
+def test_health_words_alone_do_not_flag_on_a_health_site_that_the_model_has_not_read(judge):
+    question = {"title": "Best diet for weight loss and muscle gain?", "site": "fitness.stackexchange.com"}
+    body = "<p>I want to lose belly fat and build muscle. Which diet and supplements work best?</p>"
+    assert judge(**question, body=body, reputation=1).verdict != "spam"
+    assert judge(**question, body=SPAM).verdict == "spam"
+
+
 def test_a_sites_own_words_are_ordinary_there(judge):
     title = "Why do muscle and skin cells need protein?"
     at_home, elsewhere = (

@@ -144,6 +144,25 @@ def test_a_clearly_worse_model_is_refused_unless_forced_and_can_be_rolled_back(o
     assert "no earlier model" in own("models", "--rollback", ok=False).stderr
 
 
+def test_correcting_wrong_labels_is_not_taken_for_a_worse_model(own):
+    posts = corpus(150, 300)
+    missed = [post for post in posts if post["label"] == "spam"][:90]
+    train(own, posts + flipped(missed), "--force")
+    assert "Activated model 2" in train(own, missed).stdout
+
+
+def test_the_first_model_can_be_rolled_back_to_the_starter(sdml):
+    train(sdml, corpus())
+    assert "* model 1" in sdml("models", "--rollback").stdout
+
+
+def test_a_corpus_of_titles_says_nothing_of_bodies(own):
+    train(own, [post | {"body": None} for post in corpus()])
+    assert {round(each["p_spam"], 6) for each in scores(own, [post | {"title": None} for post in FRESH])} == {
+        0.01
+    }
+
+
 def test_refresh_builds_from_what_is_stored_when_the_fetch_fails(own):
     own("import", own.write("corpus.jsonl", corpus()))
     assert "Activated model 1" in own("refresh", ok=False).stdout
