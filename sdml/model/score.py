@@ -30,6 +30,6 @@ class Score(msgspec.Struct, frozen=True, gc=False):
 
 
 def reasons(clues: Sequence[Clue]) -> str:
-    """The top clues for spam, on one line. The baseline says nothing of the post itself."""
-    telling = [clue for clue in clues if clue.weight > 0 and clue.kind != "baseline"]
+    """The top clues for spam, on one line. The baseline and lengths tell an operator nothing."""
+    telling = [clue for clue in clues if clue.weight > 0 and not clue.kind.startswith(("baseline", "length"))]
     return ", ".join(map(str, telling[:REASONS]))
