@@ -47,7 +47,7 @@ class Backlog:
     @contextmanager
     def change(self, *, sites: Collection[str] = (), done: Sequence[Job] = ()) -> Iterator[Change]:
         """A write transaction that also stores new jobs, the end of `done` and the activity of `sites`."""
-        with self._writing, self._state.write() as connection:
+        with self._writing, self._state.write(wait_for_disk=False) as connection:
             change = Change(connection, [])
             yield change
             with self.traffic() as traffic:

@@ -40,19 +40,25 @@ class Database:
         """A consistent snapshot, which blocks no writer."""
         return self._transaction("BEGIN")
 
-    def write(self) -> AbstractContextManager[Connection]:
-        """A transaction that holds the write lock from its start, and commits unless its block raises."""
-        return self._transaction("BEGIN IMMEDIATE")
+    def write(self, *, wait_for_disk: bool = True) -> AbstractContextManager[Connection]:
+        """A transaction that holds the write lock from its start, and commits unless its block raises.
+
+        One that does not wait for the disk survives any crash of sdml, but a power cut can undo it.
+        """
+        return self._transaction(
+            f"PRAGMA synchronous = {'FULL' if wait_for_disk else 'NORMAL'}", "BEGIN IMMEDIATE"
+        )
 
     def close(self) -> None:
         self._engine.dispose()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self, *opening: str) -> Iterator[Connection]:
         try:
             self._open()
             with self._engine.begin() as connection:
-                connection.exec_driver_sql(begin)
+                for statement in opening:
+                    connection.exec_driver_sql(statement)
                 yield connection
         except IntegrityError:
             raise
