@@ -84,11 +84,13 @@ def text_ratios(
             ratios[field, present], found = _field_ratios(evidence, fit, field, ratios[TITLE, present])
             explained += [(field, present[index], clue) for index, clue in found] if explain else []
     together = fit.preview if preview else fit.together
+    if not explain:
+        return joined(together, ratios), [[] for _ in readings]
     shares, constant = _shares(together, ratios)
-    clues = [[Clue("baseline", "", each)] if explain else [] for each in constant.tolist()]
+    clues = [[Clue("baseline", "", each)] for each in constant.tolist()]
     for field, index, clue in explained:
         clues[index].append(Clue(clue.kind, clue.text, clue.weight * shares.item(field, index)))
-    return joined(together, ratios), [merged(each) for each in clues] if explain else clues
+    return joined(together, ratios), [merged(each) for each in clues]
 
 
 def _field_ratios(evidence: Evidence, fit: Fit, field: int, titles: Array) -> tuple[Array, Owned]:
