@@ -12,7 +12,7 @@ from sdml.sources.metasmoke import NO_KEY
 from sdml.store.database import Storage
 
 
-def fetch_all(settings: Settings, storage: Storage, show: Callable[[Tally], None] = print) -> None:
+def fetch_all(settings: Settings, storage: Storage, show: Callable[[Tally], None]) -> None:
     """A source that fails does not keep the other from running. Its error is raised at the end."""
     fetches: list[Callable[[Settings, Storage], Tally]] = [fetch_ordinary]
     if settings.metasmoke.key:

@@ -19,8 +19,8 @@ from sdml.sources.files.records import BadRecordError, Located
 from sdml.sources.stackexchange import ApiRefused, ApiUnavailable, KeyRefused, StackExchange
 from sdml.store import notes
 from sdml.store.database import Storage
-from sdml.store.flagged import flagged_ids
 from sdml.store.limiter import Limiter
+from sdml.store.scanned import flagged_ids
 
 # With a key, a page from each site for 2% of the day's quota; without one, a sixth of it.
 KEYED_REQUESTS = 200

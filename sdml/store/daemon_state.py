@@ -1,4 +1,4 @@
-"""What the daemon says of itself, for `status`, the dashboard and alerts."""
+"""What the daemon says of itself, for `status` and the dashboard."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -87,11 +87,6 @@ def write_status(connection: Connection, status: Status) -> None:
 def add_sample(connection: Connection, sample: Sample, *, keep_from: float) -> None:
     connection.execute(history.insert().prefix_with("OR REPLACE"), msgspec.structs.asdict(sample))
     connection.execute(history.delete().where(history.c.at < keep_from))
-
-
-def samples(connection: Connection, since: float) -> list[Sample]:
-    rows = connection.execute(select(history).where(history.c.at >= since).order_by(history.c.at))
-    return [Sample(**row) for row in rows.mappings()]
 
 
 def events_and_checked(connection: Connection, since: float) -> tuple[int, int]:

@@ -134,6 +134,12 @@ def in_threads(connection: Connection, site: str, question_ids: Collection[int])
     return {f"{site}/{row.id}": Known(*row) for row in connection.execute(query)}
 
 
+def flagged_ids(connection: Connection, site: str) -> set[int]:
+    """A site's posts that were ever flagged, unless an operator has said that they are ham."""
+    query = select(posts.c.id).where(posts.c.site == site, posts.c.flagged_at.is_not(None))
+    return set(connection.scalars(query.where(posts.c.label.is_distinct_from("ham"))))
+
+
 def set_deleted(connection: Connection, site: str, ids: Collection[int], deleted: bool) -> None:
     if ids:
         connection.execute(

@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, MetaData, Table, Text, select, sql
 
 from sdml.post import Post
+from sdml.store.corpus import decode_post
 
 Judgement = Literal["spam", "ham", "other"]
 
@@ -26,7 +27,6 @@ verdicts = Table(
 )
 # Named here, not imported, because `scanned` asks this module for each post's label.
 _posts = sql.table("posts", *map(sql.column, ("site", "id", "text_hash", "label")))
-_decode_post = msgspec.json.Decoder(Post).decode
 
 
 class Entry(NamedTuple):
@@ -61,7 +61,7 @@ def undo(connection: Connection, revisions: Collection[int], *, who: str) -> lis
     """Restore what stood before these verdicts, and return their posts. One since overruled is left alone."""
     restored = []
     for row in connection.execute(select(verdicts).where(verdicts.c.revision.in_(revisions))).all():
-        post = _decode_post(row.post)
+        post = decode_post(row.post)
         if label_of(connection, post) == row.label:
             earlier = label_of(connection, post, before=row.revision)
             record(connection, post, earlier, who=who, contacts=row.contacts.split())
@@ -72,4 +72,4 @@ def undo(connection: Connection, revisions: Collection[int], *, who: str) -> lis
 def history(connection: Connection, post: Post) -> list[Entry]:
     """The verdicts on every text that the post has had, newest first."""
     query = select(verdicts).filter_by(site=post.site, id=post.id).order_by(verdicts.c.revision.desc())
-    return [Entry(row.label, row.who, row.at, _decode_post(row.post)) for row in connection.execute(query)]
+    return [Entry(row.label, row.who, row.at, decode_post(row.post)) for row in connection.execute(query)]
