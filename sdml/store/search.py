@@ -119,7 +119,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
         term = term.strip('"')
         if _UNSPACED.search(term) or not any(map(str.isalnum, term)):
             values[name := f"term{len(values)}"] = term
-            conditions.append(f"instr({_TEXT}, :{name})")
+            conditions.append(f"(instr({_TEXT}, :{name}) OR instr(posts.author, :{name}))")
         else:
             phrases.append(f'"{term}"')
     values["phrases"] = " ".join(phrases)

@@ -54,7 +54,7 @@ def test_search_filters_each_narrow_the_scanned_posts(office):
     office.scan(1, title="one", body='<a href="https://www.pills.example/x">a b</a>', at=may)
     office.scan(2, "ham", title="two", body="<p>Good pills, example given</p>", site="askubuntu.com")
     office.scan(3, "ham", title="three", body="<p>办理毕业证 in C++</p>", withdrawn=True)
-    judged = office.scan(4, "unsure", title="four", body="<p>old words</p>")
+    judged = office.scan(4, "unsure", title="four", body="<p>old words</p>", author="王伟")
     url = office.serve()
     judge(url, judged, "ham")
     cases = [
@@ -64,6 +64,7 @@ def test_search_filters_each_narrow_the_scanned_posts(office):
         ({"text": "pills", "verdict": "spam"}, "one"),
         ({"text": "毕业"}, "three"),
         ({"text": "user2"}, "two"),
+        ({"text": "王伟"}, "four"),
         ({"text": 'c++ "'}, "three"),
         ({"text": "NOT ( * \0 %"}, ""),
         ({"domain": "https://Pills.example/"}, "one"),
