@@ -1,6 +1,7 @@
 """The slow chores: harvesting ham, expiry, the nightly refresh and the model's age."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -123,12 +124,22 @@ class NightlyRefresh:
                     os.killpg(child.pid, signal.SIGKILL)  # with its workers
                     child.wait()
             output.seek(0)
-            last_line = output.read().strip().rpartition("\n")[2]
+            outcome = _outcome(output.read())
         if child.returncode == 0:
             self._health.resolve("refresh")
-            log.info("refreshed", detail=last_line)
+            log.info("refreshed", detail=outcome)
         elif not self._health.stopping.is_set():
-            self._health.report("refresh", f"The nightly refresh failed. {last_line}")
+            self._health.report("refresh", f"The nightly refresh failed. {outcome}")
+
+
+def _outcome(output: str) -> str:
+    r"""The message that ends a refresh, which can take several lines. After a crash, its last line.
+
+    >>> _outcome("Read 2 posts.\nError: No key.\nNo quota.\n"), _outcome("Traceback:\nMemoryError\n")
+    ('No key. No quota.', 'MemoryError')
+    """
+    ending = re.search(r"(?ms)^Error: (.*)", output) or re.search(r"(?ms)^(Activated .*)", output)
+    return " ".join((ending[1] if ending else output.strip().rpartition("\n")[2]).split())
 
 
 def next_night(after: float) -> float:

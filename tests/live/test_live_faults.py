@@ -4,14 +4,17 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from live_helpers import SITE, SPAM_BODY, answer, ham, spam, until
 
+from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.demo.stackexchange import CHANNEL, HEARTBEAT
 from sdml.live import scanner
 from sdml.model.scorer import Scorer
 from sdml.store import notes
+from sdml.store.database import Storage
 
 
 def frame(**data):
@@ -227,11 +230,38 @@ def test_a_bug_in_a_worker_is_reported_and_the_worker_carries_on(live, stand_in,
     live.stored(spam(10), stage="full")
 
 
-def test_a_stale_model_is_warned_of_and_the_nightly_refresh_reports_its_failure(live, sdml):
-    sdml.configure(metasmoke={"key": "invented-metasmoke-key"}, stackexchange={"max_requests_per_day": 0})
-    live.start()
-    with live.storage.state.write() as connection:
+@pytest.fixture
+def metasmoke(sdml):
+    with MetasmokeStandIn() as stand_in:
+        sdml.configure(metasmoke={"url": stand_in.url, "key": stand_in.key})
+        yield stand_in
+
+
+def start_weeks_after_the_first_run(live, sdml):
+    with closing(Storage(sdml.database)) as storage, storage.state.write() as connection:
         notes.write(connection, "first run", time.time() - 40 * 86400)
+    live.start()
     assert "sdml refresh" in until(lambda: live.problems.get("model"))
-    assert "nightly refresh failed" in until(lambda: live.problems.get("refresh"), 200)
+
+
+def test_the_nightly_refresh_fetches_both_sources_and_replaces_a_stale_model(live, stand_in, metasmoke, sdml):
+    metasmoke.report(spam(1, label="spam"))
+    stand_in.network.add(ham(2, created_at=datetime.now(UTC) - timedelta(days=20)), now=0, active=False)
+    start_weeks_after_the_first_run(live, sdml)
+    [line] = until(lambda: live.logged("refreshed") or live.logged("refresh problem"), 200)
+    assert line["detail"].startswith("Activated")
+    until(lambda: not live.problems)
+    [status] = sdml.json("status")
+    assert (status["corpus_spam"], status["corpus_ham"]) == (1, 1) and status["model"]
+    stand_in.publish(spam(10))
+    live.stored(spam(10), stage="full", verdict="spam")
+    assert len(live.logged("refreshing")) == 1 and not stand_in.api.violations
+
+
+def test_a_failed_nightly_refresh_is_reported_with_every_cause(live, metasmoke, sdml):
+    sdml.configure(metasmoke={"key": "mistyped"}, stackexchange={"max_requests_per_day": 0})
+    start_weeks_after_the_first_run(live, sdml)
+    message = until(lambda: live.problems.get("refresh"), 200)
+    assert "nightly refresh failed" in message
+    assert "metasmoke refused the key" in message and "max_requests_per_day" in message
     assert len(live.logged("refreshing")) == 1
