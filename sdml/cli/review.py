@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +9,7 @@ import click
 
 from sdml.cli import lists
 from sdml.cli.context import App
+from sdml.cli.serving import until_stopped
 
 if TYPE_CHECKING:
     from sdml.review.desk import Desk
@@ -72,11 +72,10 @@ def web(app: App) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
-        review_service(app.settings, app.storage, model, {}, alerts=False) as url,
+        review_service(app.settings, app.storage, model, {}, problems=None) as url,
     ):
         click.echo(f"The review page is at {url} (Ctrl-C stops it).", err=True)
-        while True:
-            time.sleep(60)
+        until_stopped()
 
 
 @click.command()
@@ -101,8 +100,8 @@ def label(app: App, link: str, verdict: Any, who: str | None, refetch: bool) -> 
     from sdml.text.printable import printable
 
     desk, judgement = _desk(app), None if verdict == "none" else verdict
-    post = desk.look_up(link, afresh=refetch).post
-    changed = desk.decide([Seen.of(post)], judgement, who or local_user())
+    post = desk.look_up(link, afresh=refetch, or_stored=not refetch).post
+    changed = desk.decide([Seen.of(post)], judgement, printable(who or local_user()))
     click.echo(
         printable(f"{'Marked' if changed else 'Already'} {LABELS[judgement]}: {post.link} {heading(post)}")
     )

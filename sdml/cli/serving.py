@@ -34,7 +34,7 @@ def serving(
     log, model = structlog.get_logger(), CurrentModel(storage, settings.model)
     with (
         Daemon(settings, storage, model, config=config, timing=timing) as daemon,
-        review_service(settings, storage, model, daemon.reporter.mounts()) as url,
+        review_service(settings, storage, model, daemon.reporter.mounts(), daemon.health.problems) as url,
     ):
         log.info("ready", page=url)
         yield daemon

@@ -1,23 +1,26 @@
 """Telling one destination, through Apprise, of new flags and of what stops the daemon's work.
 
-Alerts are read from the database, not handed over by the scorer, so they can neither block it nor be lost.
+Flags are read from the database, not handed over by the scorer, so alerts can neither block it nor be lost.
+Problems come from the daemon's memory, since one of them is a database that cannot be written.
 """
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import blake2b
 
 from sdml.errors import SdmlError
+from sdml.quota import HOUR
 from sdml.review.desk import Desk, Wave
 from sdml.review.wording import heading, percent
 from sdml.settings.review import AlertSettings
 from sdml.store import alerts, search
-from sdml.store.daemon_state import Problem, read_status
+from sdml.store.daemon_state import Problem
 from sdml.store.search import Filter, Item
 from sdml.text.printable import printable
 
-HOUR = 3600
+Problems = Callable[[], Mapping[Problem, str]]  # those that stand now
+
 # A flag waits this long for the rest of its wave.
 GATHER_SECONDS = 5
 # Once a wave is announced, its latecomers go out together, this long after its last message.
@@ -38,7 +41,9 @@ _DEFUSED = str.maketrans("@<>[]`*_~|\\", "＠‹›()'∗‗∼¦⧵")
 
 
 class Destination:
-    def __init__(self, desk: Desk, settings: AlertSettings, number: int, started: float) -> None:
+    def __init__(
+        self, desk: Desk, settings: AlertSettings, number: int, started: float, problems: Problems
+    ) -> None:
         import apprise
 
         # Its messages can quote the URL, which holds the destination's secret.
@@ -54,7 +59,9 @@ class Destination:
         self._state = desk.storage.state
         self._settings = settings
         self._id = blake2b(repr((settings.url, settings.sites)).encode(), digest_size=12).hexdigest()
-        self._announced: set[Problem] = set()
+        self._sites = {site.lower() for site in settings.sites}
+        self._problems = problems
+        self._announced: set[str] = set()
         with self._state.write() as connection:
             self._enrolled_at = alerts.enrol(connection, self._id, started)
         with self._state.read() as connection:
@@ -68,14 +75,12 @@ class Destination:
         self._tell_flags(now)
 
     def _tell_problems(self, now: float) -> None:
-        status = read_status(self._state)
-        problems = status.problems if status else {}
+        problems = self._problems()
         self._announced &= problems.keys()
         for problem in sorted((problems.keys() & PROBLEMS.keys()) - self._announced):
             # One that comes and goes is told at most once an hour.
             if now - self._told.get(problem, 0) >= HOUR:
                 self._send(f"sdml: {PROBLEMS[problem]}", problems[problem], [problem], now)
-                self._announced.add(problem)
 
     def _tell_flags(self, now: float) -> None:
         messages = {at for subject, at in self._told.items() if subject not in PROBLEMS and at > now - HOUR}
@@ -101,7 +106,7 @@ class Destination:
                 for item in search.find(connection, Filter(standings=("spam",), since=since))
                 if item.p_spam >= settings.min_probability
                 and self._desk.settings.sites.covers(item.post.site or "")
-                and (not settings.sites or item.post.site in settings.sites)
+                and (not self._sites or item.post.site in self._sites)
             ]
 
     def _send(self, title: str, body: str, subjects: Iterable[str], now: float) -> None:
@@ -109,6 +114,7 @@ class Destination:
             raise SdmlError("It could not be reached, or it refused the message.")
         told = dict.fromkeys(subjects, now)
         self._told |= told
+        self._announced |= told.keys() & PROBLEMS.keys()
         with self._state.write() as connection:
             alerts.record(connection, self._id, told, now, keep_from=now - GIVE_UP_SECONDS)
 

@@ -92,7 +92,7 @@ class Desk:
         [score] = self.model.get().score([post], explain=True, preview=stage == "preview")
         return score
 
-    def look_up(self, address: str, *, afresh: bool = False) -> Item:
+    def look_up(self, address: str, *, afresh: bool = False, or_stored: bool = True) -> Item:
         """The post at an address, fetched and stored if it was never seen in full, or if `afresh`."""
         link = parse_link(address)
         with self.storage.state.read() as connection:
@@ -104,7 +104,7 @@ class Desk:
             post = StackExchange(settings, Limiter(self.storage.state, settings)).post(link)
         except SdmlError:
             # Spam is often deleted before it is judged, and what is stored is then all there is.
-            if known:
+            if known and or_stored:
                 return known
             raise
         score, now = self.explain(post), time.time()

@@ -8,7 +8,7 @@ from wsgiref.types import WSGIApplication
 
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from sdml.review.alerts import Destination
+from sdml.review.alerts import Destination, Problems
 from sdml.review.chores import repeating
 from sdml.review.desk import Desk
 from sdml.review.smoke import look_up_reports
@@ -31,17 +31,21 @@ def review_service(
     storage: Storage,
     model: CurrentModel,
     mounts: Mapping[str, WSGIApplication],
-    alerts: bool = True,
+    problems: Problems | None,
 ) -> Iterator[str]:
-    """Serve the page and `mounts`, send alerts and ask metasmoke, until the block ends. Yields its URL."""
+    """Serve the page and `mounts` and ask metasmoke, until the block ends. Yields its URL.
+
+    Given the daemon's `problems`, it also sends alerts.
+    """
     desk, started = Desk(settings, storage, model), time.time()
     page = create_app(desk)
     app = guarded(DispatcherMiddleware(page, dict(mounts)), settings.web)
     with ExitStack() as running:
         url = running.enter_context(serve(app, settings.web))
-        for number, wanted in enumerate(settings.alerts if alerts else (), start=1):
-            destination = Destination(desk, wanted, number, started)
-            running.enter_context(repeating(destination.name, destination.step, ALERT_SECONDS))
+        if problems:
+            for number, wanted in enumerate(settings.alerts, start=1):
+                destination = Destination(desk, wanted, number, started, problems)
+                running.enter_context(repeating(destination.name, destination.step, ALERT_SECONDS))
         if settings.metasmoke.key:
             step = partial(look_up_reports, storage.state, Metasmoke(settings.metasmoke))
             running.enter_context(repeating("metasmoke lookup", step, LOOKUP_SECONDS))

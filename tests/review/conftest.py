@@ -76,7 +76,7 @@ class Office:
     def serve(self, mounts=None):
         desk = self.desk()
         return self._closing.enter_context(
-            review_service(desk.settings, self.storage, desk.model, mounts or {})
+            review_service(desk.settings, self.storage, desk.model, mounts or {}, problems=dict)
         )
 
 

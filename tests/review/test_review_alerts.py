@@ -1,14 +1,17 @@
 import json
+import sqlite3
+import subprocess
 import threading
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from sdml.errors import SdmlError
-from sdml.review.alerts import FOLLOW_UP_SECONDS, HOUR, Destination
+from sdml.quota import HOUR
+from sdml.review.alerts import FOLLOW_UP_SECONDS, Destination
 from sdml.review.desk import Seen
-from sdml.store import daemon_state
 
 WAVE = "Call +1 800 555 0199"
 
@@ -41,10 +44,10 @@ def hook():
 def start(office, hook):
     """Starts a destination. The result takes it through several steps, so many seconds from now."""
 
-    def started(**settings):
+    def started(problems=dict, **settings):
         office.sdml.configure(alerts=[{"url": hook.url, **settings}])
         desk = office.desk()
-        destination = Destination(desk, desk.settings.alerts[0], 1, time.time())
+        destination = Destination(desk, desk.settings.alerts[0], 1, time.time(), problems)
 
         def run(later=60):
             before = len(hook.messages)
@@ -84,7 +87,7 @@ def test_a_wave_is_one_message_and_its_latecomers_one_more(office, start):
 
 def test_a_destination_has_its_sites_and_its_floor(office, start):
     office.sdml.configure(sites={"exclude": ["serverfault.com"]})
-    run = start(sites=["askubuntu.com", "serverfault.com"], min_probability=0.9)
+    run = start(sites=["AskUbuntu.com", "serverfault.com"], min_probability=0.9)
     office.scan(1)
     office.scan(2, site="askubuntu.com", p_spam=0.8)
     office.scan(3, site="serverfault.com")
@@ -109,24 +112,28 @@ def test_a_post_cannot_ping_or_link_through_an_alert(office, start):
     assert not any(part in message for part in ("@", "<", "](", "pills.example", "\x1b"))
 
 
-def test_a_problem_is_told_once_for_as_long_as_it_lasts(office, start):
-    def report(problems):
-        fields = dict.fromkeys(daemon_state.Status.__struct_fields__, 0) | {
-            "running": True,
-            "problems": problems,
-        }
-        with office.storage.state.write() as connection:
-            daemon_state.write_status(connection, daemon_state.Status(**fields))
+def test_a_problem_is_told_once_for_as_long_as_it_lasts(start):
+    problems = {"feed": "No events.", "quota": "Spent.", "key": "Refused.", "model": "Stale."}
+    run = start(problems.copy)
+    assert [message.splitlines()[1] for message in run()] == ["No events.", "Refused.", "Spent."]
+    assert run(later=2 * HOUR) == []
+    problems.clear()
+    assert run(later=3 * HOUR) == []
+    problems["feed"] = "No events again."
+    assert len(run(later=4 * HOUR)) == 1
 
-    run = start()
-    with daemon_state.sole_daemon(office.storage.state):
-        report({"feed": "No events.", "quota": "Spent.", "key": "Refused.", "model": "Stale."})
-        assert [message.splitlines()[1] for message in run()] == ["No events.", "Refused.", "Spent."]
-        assert run(later=2 * HOUR) == []
-        report({})
-        assert run(later=3 * HOUR) == []
-        report({"feed": "No events again."})
-        assert len(run(later=4 * HOUR)) == 1
+
+def test_a_database_that_cannot_be_written_is_told_while_that_lasts(office, sdml, network, hook, until):
+    sdml.configure(alerts=[{"url": hook.url}])
+    with subprocess.Popen(sdml.command("run"), stderr=subprocess.PIPE, text=True) as daemon:
+        try:
+            next(line for line in daemon.stderr if "] ready" in line)
+            with closing(sqlite3.connect(sdml.database, timeout=30)) as other:
+                other.execute("BEGIN IMMEDIATE")
+                [message] = until(lambda: hook.messages)
+        finally:
+            daemon.kill()
+    assert "cannot be written" in message and "locked" in message
 
 
 def test_the_service_retries_a_failed_alert_and_keeps_its_secret(office, hook, until, capfd, caplog):

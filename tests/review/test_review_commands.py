@@ -92,7 +92,7 @@ def test_label_takes_any_form_of_link_and_a_repeat_adds_nothing(office, sdml):
     office.scan(12, kind="answer", question_id=7)
     assert "Marked spam" in sdml("label", "https://superuser.com/questions/7/a-title/12#12", "spam").stdout
     assert "Already spam" in sdml("label", "//superuser.com/a/12/99", "spam").stdout
-    sdml("label", "superuser.com/a/12", "ham")
+    sdml("label", "superuser.com/a/12", "ham", "--who", "Ren\udce9")  # typed in Latin-1
     assert [flag["label"] for flag in sdml.json("flags")] == ["ham"]
     sdml("label", "superuser.com/a/12", "none")
     assert office.log() == [(12, "spam"), (12, "ham"), (12, None)]
@@ -104,6 +104,15 @@ def test_label_fetches_a_post_never_seen_and_the_miss_can_be_found(office, sdml,
     sdml("label", "https://superuser.com/q/7", "spam")
     assert (ids(sdml), ids(sdml, "--missed")) == ([], [7])
     assert "has no post 8" in sdml("label", "https://superuser.com/q/8", "spam", ok=False).stderr
+
+
+def test_refetch_judges_the_text_on_the_site_and_never_the_stored_one_in_its_place(office, sdml, network):
+    stored = office.scan(1)
+    network.add(Post(site=stored.site, id=1, title="Why is my disk slow?", body="<p>It clicks.</p>"))
+    network.faults.append("html")
+    assert "HTTP 503" in sdml("label", stored.link, "ham", "--refetch", ok=False).stderr
+    assert office.log() == []
+    assert "Why is my disk slow?" in sdml("label", stored.link, "ham", "--refetch").stdout
 
 
 def test_a_preview_whose_post_is_gone_can_still_be_labelled(office, sdml, network):
