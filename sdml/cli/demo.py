@@ -34,7 +34,7 @@ def demo(
     """Try sdml on invented posts, with no network and no key.
 
     The real daemon and page run against a stand-in Stack Exchange on loopback, in a throwaway database.
-    They score with your model, if you have built one, but not with your verdicts and lists.
+    They score with your model, if you have built one, but not with your lists or latest verdicts.
 
     \b
     Examples:

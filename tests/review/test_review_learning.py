@@ -76,6 +76,25 @@ def test_a_verdict_outranks_an_imported_label_and_survives_training(office, sdml
     assert scores(sdml, rival(DOMAIN))[0]["verdict"] == "spam"
 
 
+@pytest.mark.parametrize("imported", [False, True], ids=["new post", "post in the corpus"])
+def test_a_verdict_taken_back_after_training_leaves_no_trace(office, sdml, imported):
+    post = office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
+    corpus = [{"title": "Buy cheap pills", "label": "spam"}]
+    corpus += [{"site": post.site, "id": 1, "kind": "answer", "body": post.body, "label": "ham"}] * imported
+    sdml("import", sdml.write("corpus.jsonl", corpus))
+
+    def probes():
+        return scores(sdml, rival(DOMAIN), {"body": post.body})
+
+    sdml("prepare")
+    untouched = probes()
+    sdml("label", post.link, "spam")
+    sdml("prepare")
+    assert probes() != untouched
+    sdml("label", post.link, "none")
+    assert probes() == untouched
+
+
 def test_a_verdict_reaches_the_running_daemon(office, sdml, network, until):
     post = office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
     with subprocess.Popen(sdml.command("run"), stderr=subprocess.DEVNULL) as daemon:
