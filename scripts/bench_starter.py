@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 from bench_detection import LAST_TITLE_BEFORE_THE_REPORTS
-from build_starter import build_starter
+from build_starter import build_starter, web_spam
 from disguises import DISGUISES
 from harness import load
 from msgspec.structs import replace
@@ -30,17 +30,19 @@ DEFAULTS = ModelSettings()
 
 
 def fold_of(post):
-    """By site, with its meta; by its opening for web spam, so that copies stay together."""
-    name = post.site.replace(".meta", "").replace("meta.", "") if post.site else post.body[:40]
+    """By site, with its meta; by its first word for web spam, which is often its author's name."""
+    name = post.site.replace(".meta", "").replace("meta.", "") if post.site else post.body.split()[0]
     return zlib.crc32(name.encode()) % FOLDS
 
 
 def held_out_scorer(corpus, fold):
     """Trained on no reported spam, on no title from that day or later, and on none of the fold's sites."""
     titles = [post for post in load(corpus, "titles/train") if post.id <= LAST_TITLE_BEFORE_THE_REPORTS]
-    others = load(corpus, "web-spam", "ordinary/train") + [
-        post for post in load(corpus, "reported") if post.label == "ham"
-    ]
+    others = (
+        web_spam(corpus)
+        + load(corpus, "ordinary/train")
+        + [post for post in load(corpus, "reported") if post.label == "ham"]
+    )
     starter = build_starter(titles + [post for post in others if fold_of(post) != fold])
     return Scorer(
         Likelihoods(starter.vocabulary.counts), starter.fit, DEFAULTS.prior_spam, DEFAULTS.unsure_from
@@ -56,7 +58,7 @@ def groups(corpus, fold):
         "  its questions' bodies, as answers": [
             replace(post, kind="answer") for post in spam if post.kind == "question"
         ],
-        "web spam": load(corpus, "web-spam"),
+        "web spam": web_spam(corpus),
         "near misses": [post for post in reported if post.label == "ham"],
         "ordinary": load(corpus, "ordinary/test"),
     }

@@ -4,7 +4,7 @@ import numpy as np
 
 from sdml.model.evidence import Evidence
 from sdml.text.languages import LANGUAGES, is_multilingual, languages_of
-from sdml.text.words import Array
+from sdml.text.words import Array, Words
 
 # There, a title's or a body's wording counts up to a ceiling, and for a small share of the rest.
 CEILINGS, SHARE_OVER_CEILING = (2.0, 0.5), 0.05
@@ -14,19 +14,24 @@ HEALTH_SITES = frozenset(
 ENOUGH_SITE_WORDS = 20_000
 
 
-def blind_spots(evidence: Evidence, circumstances: dict[str, Array], field: int) -> tuple[Array, Array]:
-    """For each text: where ordinary posts are lacking, or "" if they are not; and its wording's ceiling."""
-    likelihoods, sites = evidence.likelihoods, evidence.sites
-    by_phone = circumstances["unfamiliar phone"] + circumstances["unfamiliar handle"] > 0
-    reachable = sum(circumstances[name] for name in evidence.contacts) > 0
-    language = languages_of(evidence.sources[-1].words)
+def blind_spots(
+    evidence: Evidence, circumstances: dict[str, Array], field: int, worded: Array
+) -> tuple[dict[int, str], Array]:
+    """The texts for which ordinary posts are lacking, with where; and what that takes off `worded`.
+
+    `worded` has a row for each way of reading the texts.
+    """
+    likelihoods, suspects = evidence.likelihoods, np.flatnonzero(worded.max(0) > 0)
+    sites = [evidence.sites[index] for index in suspects.tolist()]
+    by_phone = (circumstances["unfamiliar phone"] + circumstances["unfamiliar handle"])[suspects] > 0
+    reachable = sum(circumstances[name][suspects] for name in evidence.contacts) > 0
+    language = languages_of(Words([evidence.short_texts[index] for index in suspects.tolist()]))
     foreign = (language > 0) & ~likelihoods.familiar[language] & ~by_phone
-    about_health = np.array([site in HEALTH_SITES for site in sites])
+    about_health = np.array([site in HEALTH_SITES for site in sites], bool)
     unread = about_health & ~np.asarray(reachable) & (likelihoods.words_on(sites) < ENOUGH_SITE_WORDS)
-    lacking = np.where(
-        foreign,
-        np.array([f"in {name}" for name in LANGUAGES])[language],
-        np.where(unread, "on this site", ""),
-    )
-    at_home = unread | [is_multilingual(site) for site in sites]
-    return lacking, np.where(at_home, 0, CEILINGS[field])
+    lacking, ceilings = {}, np.full(worded.shape[1], np.inf)
+    for each in np.flatnonzero(foreign | unread).tolist():
+        index = int(suspects[each])
+        lacking[index] = f"in {LANGUAGES[language[each]]}" if foreign[each] else "on this site"
+        ceilings[index] = 0 if unread[each] or is_multilingual(sites[each]) else CEILINGS[field]
+    return lacking, np.minimum(ceilings - worded, 0) * (1 - SHARE_OVER_CEILING)

@@ -85,7 +85,8 @@ def _count_field(
                     )
                 )
         if names is not None:
-            first = found.place[np.diff(found.token, prepend=-1) > 0]
+            first = np.empty(len(found.keys), int)
+            first[found.token[::-1]] = found.place[::-1]
             add_names(names, dict(zip(found.keys.tolist(), whole.spell(first), strict=True)))
     contacts = name_keys([contact for each in fields for contact in each.contacts])
     counts["contact"] = _tally(contacts, np.repeat(column, [len(each.contacts) for each in fields]))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from sdml.model.sample import FOLDS, Sample
 from sdml.text.markup import CODE_FOLLOWS
-from sdml.text.reading import BODY, TITLE, Field
+from sdml.text.reading import BODY, TITLE, Field, as_field
 
 PREVIEW_CHARACTERS = 200
 # With fewer spam bodies than this, runs of titles stand in for the rest.
@@ -21,8 +21,12 @@ class Row(NamedTuple):
     site: str
     spam: bool
     weight: float = 1
-    origin: Literal["real", "from titles", "padded", "cut"] = "real"
+    origin: Literal["real", "made", "padded", "cut"] = "real"
     post: int = -1  # its index in the sample
+    from_titles: bool = False
+
+    def worth(self, share_for_titles: float) -> float:
+        return self.weight * (share_for_titles if self.from_titles else 1)
 
 
 def lessons(sample: Sample, folds: Sequence[Sequence[int]]) -> tuple[list[list[Row]], list[list[Row]]]:
@@ -59,13 +63,24 @@ def _rearranged(titles: list[Row], bodies: list[Row], chance: random.Random) -> 
         for first in chance.sample(pool, min(2 * lacking, len(pool))):
             run = [first, *chance.choices(pool, k=chance.choice((0, 0, 1, 2, 4)))]
             rows.append(
-                Row(join_fields([row.field for row in run], " "), first.site, spam, 0.5, "from titles")
+                Row(
+                    join_fields([row.field for row in run], " "),
+                    first.site,
+                    spam,
+                    0.5,
+                    "made",
+                    from_titles=True,
+                )
             )
+    # Many spam titles are bare addresses and no ham title is, yet an address's form says nothing.
+    targets = [(link.target, row.site) for row in covers for link in row.field.links]
+    for target, site in chance.sample(targets, min(lacking, len(targets))):
+        rows.append(Row(as_field(target), site, False, origin="made"))
     ham, spam_rows = ([row for row in rows if row.spam == spam] for spam in (False, True))
     for row in chance.sample(spam_rows, min(len(spam_rows), MOST_PADDED)) if covers else ():
         cover = chance.choice(covers)
         text = join_fields(chance.sample([row.field, cover.field], 2), "\n")
-        rows.append(Row(text, cover.site, True, row.weight, "padded"))
+        rows.append(Row(text, cover.site, True, row.weight, "padded", from_titles=row.from_titles))
     for pool in (ham, spam_rows):
         for row in chance.sample(pool, min(len(pool), MOST_CUT)):
             rows.append(

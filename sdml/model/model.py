@@ -1,6 +1,6 @@
 """A trained model, and what is recorded about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import msgspec
@@ -22,6 +22,7 @@ class Fit:
     passage: Weights  # the same for a body's worst passage alone
     together: Weights  # from those two ratios to the post's
     preview: Weights  # the same, when the body is cut short
+    stretch: Weights = field(default_factory=dict)  # for a body's worst stretch alone
 
 
 @dataclass(frozen=True)

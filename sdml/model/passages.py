@@ -1,8 +1,7 @@
-"""Finding the most spam-like stretch of each body, which no padding around it can dilute."""
+"""Finding the most spam-like few words of each body, which no padding around it can dilute."""
 
 import numpy as np
 
-from sdml.model.counts import one_line
 from sdml.text.words import Array, Words
 
 FEWEST_WORDS = 8
@@ -26,7 +25,7 @@ def worst_passages(words: Words, ratios: Array) -> list[str]:
         starts[worded] = np.where(first == floor, starts[worded], words.starts[first])
         ends[worded] = np.where(last == ceiling, ends[worded], words.ends[last])
     spans = zip(starts.tolist(), np.minimum(ends, starts + MOST_CHARACTERS).tolist(), strict=True)
-    return [one_line(words.joined[start:end]) for start, end in spans]
+    return [words.joined[start:end] for start, end in spans]
 
 
 def _best_runs(values: Array, text: Array, firsts: Array) -> tuple[Array, Array]:

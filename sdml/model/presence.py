@@ -8,15 +8,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from sdml.model.evidence import Source
 from sdml.model.sample import FOLDS
-from sdml.model.tables import Table
+from sdml.model.tables import Distinct, Table
 from sdml.text.words import Array
 
 # Like `map`. A caller may pass one that uses several cores.
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+Tables = dict[str, Table]
 
-C = 0.2
 # Dropping smaller weights makes the tables a fraction of the size, and scoring faster.
 SMALLEST_WEIGHT = 0.003
 
@@ -26,29 +25,50 @@ class Presence(NamedTuple):
     matrix: sparse.csr_array  # rows by keys
 
 
-def presence(source: Source) -> Presence:
-    found, counted = source.found, source.presence > 0
-    places = found.text[counted].astype(np.int32), found.token[counted].astype(np.int32)
-    shape = source.words.count, len(found.keys)
-    return Presence(found.keys, sparse.csr_array((source.presence[counted], places), shape))
+class Penalty(NamedTuple):
+    c: float
+    # Whether each token is scaled by its Naive Bayes ratio, so that a rare one's weight stays near that.
+    by_ratios: bool
+
+
+class TokenWeights(NamedTuple):
+    mean: Tables
+    without: list[Tables]  # each fold
+    scores: Array  # each row's, from the fit that left it out
+
+
+def presence(found: Distinct, scales: Array) -> Presence:
+    """Each of the texts' tokens, at its text's scale."""
+    places = found.text.astype(np.int32), found.token.astype(np.int32)
+    values = scales.astype(np.float32).take(found.text)
+    return Presence(found.keys, sparse.csr_array((values, places), (len(scales), len(found.keys))))
 
 
 def fit_tokens(
-    sources: dict[str, list[Presence]], spam: Array, weight: Array, fold: Array, spread: Spread
-) -> tuple[dict[str, Table], Array]:
-    """Each source's weights, averaged over the folds, and each row's score from the fit that left it out."""
+    sources: dict[str, list[Presence]],
+    spam: Array,
+    weight: Array,
+    fold: Array,
+    penalty: Penalty,
+    spread: Spread,
+) -> TokenWeights:
     stacked = [_stack(parts) for parts in sources.values()]
     matrix = sparse.hstack([each.matrix for each in stacked], format="csr")
-    scores, mean = np.zeros(len(spam)), np.zeros(matrix.shape[1], np.float32)
-    for held, weights in enumerate(spread(partial(_fit_without, matrix, spam, weight, fold), range(FOLDS))):
+    keys = dict(zip(sources, (each.keys for each in stacked), strict=True))
+    del stacked
+    fitted = list(spread(partial(_fit_without, matrix, spam, weight, fold, penalty), range(FOLDS)))
+    scores = np.zeros(len(spam))
+    for held, weights in enumerate(fitted):
         scores[fold == held] = matrix[fold == held] @ weights
-        mean += weights / FOLDS
-    split = np.split(mean, np.cumsum([len(each.keys) for each in stacked])[:-1])
-    tables = (
-        Table(each.keys, values).where(abs(values) >= SMALLEST_WEIGHT)
-        for each, values in zip(stacked, split, strict=True)
-    )
-    return dict(zip(sources, tables, strict=True)), scores
+
+    def tables(weights: Array) -> Tables:
+        split = np.split(weights, np.cumsum([len(each) for each in keys.values()])[:-1])
+        return {
+            name: Table(keys[name], values).where(abs(values) >= SMALLEST_WEIGHT)
+            for name, values in zip(keys, split, strict=True)
+        }
+
+    return TokenWeights(tables(np.mean(fitted, axis=0)), [tables(each) for each in fitted], scores)
 
 
 def _stack(parts: Sequence[Presence]) -> Presence:
@@ -67,15 +87,20 @@ def _stack(parts: Sequence[Presence]) -> Presence:
     return Presence(keys[shared], matrix[:, shared])
 
 
-def _fit_without(matrix: sparse.csr_array, spam: Array, weight: Array, fold: Array, held: int) -> Array:
+def _fit_without(
+    matrix: sparse.csr_array, spam: Array, weight: Array, fold: Array, penalty: Penalty, held: int
+) -> Array:
     used = (fold != held) & (weight > 0)
     matrix, spam, weight = matrix[used], spam[used], weight[used]
     if spam.all() or not spam.any() or not matrix.nnz:
         return np.zeros(matrix.shape[1], np.float32)
-    # Each token is first scaled by its Naive Bayes ratio, so a rare token's weight stays near what that says.
-    ham_counts, spam_counts = (0.5 + matrix.sign().T @ (weight * chosen) for chosen in (~spam, spam))
-    ratios = np.log(spam_counts / spam_counts.sum()) - np.log(ham_counts / ham_counts.sum())
-    matrix.data = matrix.data * ratios[matrix.indices]
-    regression = LogisticRegression(C=C, solver="liblinear", dual=True, tol=1, max_iter=300, random_state=0)
+    ratios = np.ones(matrix.shape[1])
+    if penalty.by_ratios:
+        ham_counts, spam_counts = (0.5 + matrix.sign().T @ (weight * chosen) for chosen in (~spam, spam))
+        ratios = np.log(spam_counts / spam_counts.sum()) - np.log(ham_counts / ham_counts.sum())
+        matrix.data = matrix.data * ratios[matrix.indices]
+    regression = LogisticRegression(
+        C=penalty.c, solver="liblinear", dual=True, tol=1, max_iter=300, random_state=0
+    )
     weights: Array = regression.fit(matrix, spam, weight).coef_[0] * ratios
     return weights.astype(np.float32)

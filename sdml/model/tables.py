@@ -17,20 +17,14 @@ FEWEST_FOR_THE_INDEX = 10_000
 
 
 class Distinct(NamedTuple):
-    """A batch's tokens, each counted once in each text that has it."""
+    """A batch's tokens. An entry is a token in a text, which counts once however often it occurs there."""
 
     keys: Array  # the different tokens, sorted
-    token: Array  # for each (token, text): its index in `keys`
+    token: Array  # for each entry, in the order of the texts: its index in `keys`
     text: Array  # ... its text
     place: Array  # ... and its first place among the batch's tokens
-    places: Array  # every place, entry by entry
-    firsts: Array  # where each entry's places start among those
-
-    def spread(self, values: Array) -> Array:
-        """For each place, the value of its entry."""
-        result = np.empty(len(self.places), values.dtype)
-        result[self.places] = np.repeat(values, np.diff(self.firsts, append=len(self.places)))
-        return result
+    token_at: Array  # for each place: its token's index in `keys`
+    origin: Array  # ... and its entry's first place
 
 
 def distinct(keys: Array, text: Array) -> Distinct:
@@ -38,20 +32,32 @@ def distinct(keys: Array, text: Array) -> Distinct:
 
     >>> found = distinct(np.array([7, 7, 3, 7], np.uint64) << PLACE_BITS, np.array([0, 0, 0, 1]))
     >>> found.keys.tolist(), found.token.tolist(), found.text.tolist()
-    ([3, 7], [0, 1, 1], [0, 0, 1])
+    ([3, 7], [1, 0, 1], [0, 0, 1])
     """
     packed = keys & ~_PLACE
     packed |= np.arange(len(keys), dtype=np.uint64)
     packed.sort()
-    places = (packed & _PLACE).view(np.int64)
-    packed >>= PLACE_BITS
-    text = text.astype(np.int32, copy=False).take(places)
-    new_token = _changes(packed)
-    firsts = np.flatnonzero(new_token | _changes(text))
-    starts = np.flatnonzero(new_token.take(firsts))
-    token = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(firsts)))
-    different = packed.take(firsts.take(starts))
-    return Distinct(different, token, text.take(firsts).astype(np.intp), places.take(firsts), places, firsts)
+    places, in_order = (packed & _PLACE).view(np.int64), packed >> PLACE_BITS
+    new_token = _changes(in_order)
+    token_at, origin = np.empty(len(keys), np.intp), np.empty(len(keys), np.uint64)
+    token_at[places] = new_token.cumsum(dtype=np.int32) - 1
+    packed *= new_token | _changes(text.take(places))
+    origin[places] = np.maximum.accumulate(packed) & _PLACE
+    place = np.flatnonzero(origin == np.arange(len(keys), dtype=np.uint64))
+    different = in_order.compress(new_token)
+    return Distinct(different, token_at.take(place), text.take(place), place, token_at, origin.view(np.int64))
+
+
+def run_sums(values: Array, borders: Array) -> Array:
+    """The sum of the values from each border to the next. The last border is their end.
+
+    >>> run_sums(np.array([1, 2, 4]), np.array([0, 0, 2, 3, 3])).tolist()
+    [0.0, 3.0, 4.0, 0.0]
+    """
+    sums = np.zeros(len(borders) - 1)
+    filled = borders[:-1] < borders[1:]
+    sums[filled] = np.add.reduceat(values, borders[:-1][filled], dtype=float)
+    return sums
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ class Table:
             return np.zeros((len(keys), *self.values.shape[1:]), self.values.dtype)
         rows = self._rows(keys)
         found: Array = self.values.take(rows, axis=0, mode="clip")
-        found *= (self.keys.take(rows, mode="clip") == keys).reshape(-1, *[1] * (found.ndim - 1))
+        found[np.flatnonzero(self.keys.take(rows, mode="clip") != keys)] = 0
         return found
 
     def where(self, kept: Array) -> "Table":

@@ -1,6 +1,5 @@
 """Fitting a model's weights, always on evidence from tables that have not seen the post."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,21 +8,36 @@ from typing import NamedTuple
 import numpy as np
 
 from sdml.model.counts import Counts, negated
-from sdml.model.evidence import Evidence
+from sdml.model.evidence import SHORT_VIEWS, Evidence
 from sdml.model.lessons import Row, lessons
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.measures import BODY_MEASURES
 from sdml.model.model import Fit, Weights
-from sdml.model.presence import Presence, Spread, fit_tokens, presence
+from sdml.model.presence import Penalty, Presence, Spread, Tables, fit_tokens, presence
 from sdml.model.regression import fit_weights
 from sdml.model.sample import FOLDS, POSTS_AT_ONCE, Sample
-from sdml.model.tables import Table
+from sdml.model.sentence_weights import fit_sentences
 from sdml.model.weighing import halves, joined, prevails, text_ratios, weigh
 from sdml.text.reading import BODY, TITLE
 from sdml.text.words import Array
 
 STEPS = FOLDS + 3
 Features = dict[str, Array]
+PENALTY = Penalty(c=0.2, by_ratios=True)
+
+
+class _Reader(NamedTuple):
+    """One way to judge a text."""
+
+    features: tuple[str, ...]  # how their names start
+    share_for_titles: float  # what rows made of titles count for in its fit
+
+
+WHOLE = _Reader(("",), 0.3)
+STRETCH = _Reader(("stretch", "passage"), 0.1)
+PASSAGE = _Reader(("passage", "stretch cohesion"), 1)
+# Three readers give an ordinary body three chances of a flag. The whole, which padding fools, pays for them.
+TOLL = 0.5
 
 # Where each stage's weights start, and how firmly they stay there. A small corpus barely moves them.
 _FAMILIES = {"word": 0.3, "pair": 0.15, "shape": 0.1, "spelling": 0.15}
@@ -68,8 +82,9 @@ class _Fitted:
     rows: list[Row]
     ratios: Array  # out of fold
     whole: Weights = field(default_factory=dict)
+    stretch: Weights = field(default_factory=dict)
     passage: Weights = field(default_factory=dict)
-    tokens: dict[str, Table] = field(default_factory=dict)
+    tokens: Tables = field(default_factory=dict)
 
 
 def fit(
@@ -78,20 +93,22 @@ def fit(
     """Fit on a sample of the counted posts. Also returns each one's out-of-fold log-likelihood ratio."""
     folds = sample.folds()
     rows = lessons(sample, [fold.tolist() for fold in folds])
+    sentences = fit_sentences(rows[BODY], spread)
+    advance(1)
     seen: tuple[list[_Seen], ...] = [], []
-    for of_titles, of_bodies in spread(partial(_see_fold, counts, sample, folds, rows), range(FOLDS)):
+    see = partial(_see_fold, counts, sample, folds, rows, sentences.without)
+    for of_titles, of_bodies in spread(see, range(FOLDS)):
         seen[TITLE].extend(of_titles)
         seen[BODY].extend(of_bodies)
         advance(1)
     title, body = (_fit_field(each, rows[each], seen[each], spread, advance) for each in (TITLE, BODY))
-    together, preview = (
-        _fit_together(title, body, origins) for origins in (("real", "from titles"), ("cut",))
-    )
+    together, preview = (_fit_together(title, body, origins) for origins in (("real", "made"), ("cut",)))
     ratios = np.zeros((2, len(sample.spam)))
     for each, fitted in enumerate((title, body)):
         real = [index for index, row in enumerate(fitted.rows) if row.origin == "real"]
         ratios[each, [fitted.rows[index].post for index in real]] = fitted.ratios[real]
-    fitted_all = Fit(title.tokens | body.tokens, (title.whole, body.whole), body.passage, together, preview)
+    tokens = title.tokens | body.tokens | sentences.mean
+    fitted_all = Fit(tokens, (title.whole, body.whole), body.passage, together, preview, body.stretch)
     return fitted_all, joined(together, ratios)
 
 
@@ -115,15 +132,26 @@ def _score_fold(counts: Counts, fitted: Fit, sample: Sample, fold: Array) -> Arr
 
 
 def _see_fold(
-    counts: Counts, sample: Sample, folds: list[Array], rows: tuple[list[list[Row]], ...], held: int
+    counts: Counts,
+    sample: Sample,
+    folds: list[Array],
+    rows: tuple[list[list[Row]], ...],
+    weights: list[Tables],
+    held: int,
 ) -> tuple[list[_Seen], ...]:
     likelihoods = Likelihoods(counts, negated(sample.take(folds[held]).counts()))
     seen: tuple[list[_Seen], ...] = [], []
     for each in (TITLE, BODY):
         for start in range(0, len(rows[each][held]), POSTS_AT_ONCE):
             part = rows[each][held][start : start + POSTS_AT_ONCE]
-            evidence = Evidence(likelihoods, each, [row.field for row in part], [row.site for row in part])
-            tokens = {source.name: presence(source) for source in evidence.sources}
+            evidence = Evidence(
+                likelihoods, weights[held], each, [row.field for row in part], [row.site for row in part]
+            )
+            tokens = {
+                source.name: presence(source.lookup.found, np.ones(len(part)))
+                for source in evidence.sources
+                if source.view == SHORT_VIEWS[each]
+            }
             seen[each].append(_Seen(evidence.wording(), evidence.circumstances(), tokens))
     return seen
 
@@ -142,17 +170,15 @@ def _fit_field(
         _joined([part.wording for part in seen]),
         _joined([part.circumstances for part in seen]),
     )
-    views: dict[str, dict[str, list[Presence]]] = defaultdict(dict)
-    for name in list(seen[0].tokens):
-        views[name.split()[0]][name] = [part.tokens.pop(name) for part in seen]
-    tokens: dict[str, Table] = {}
-    for view in list(views):
-        usable = weight * (origin == "real") if view == "body" else weight
-        tables, wording[f"{view} tokens"] = fit_tokens(views.pop(view), spam, usable, fold, spread)
-        tokens |= tables
-        advance(1)
+    sources = {name: [part.tokens.pop(name) for part in seen] for name in list(seen[0].tokens)}
+    tokens, _, wording[f"{SHORT_VIEWS[which]} tokens"] = fit_tokens(
+        sources, spam, weight, fold, PENALTY, spread
+    )
+    advance(1)
 
-    def fit_reading(words: Features, others: Features, weight: Array) -> tuple[Weights, Array]:
+    def fit_reader(reader: _Reader, others: Features, used: Array | bool) -> tuple[Weights, Array]:
+        words = {name: values for name, values in wording.items() if name.startswith(reader.features)}
+        weight = used * np.array([row.worth(reader.share_for_titles) for row in rows])
         signed = frozenset(name for name in words if name.endswith(("share", "size")))
         first = fit_weights(words, spam, weight, expected=WORDING, firmness=WORDING_FIRMNESS, signed=signed)
         worded = weigh(first, words) + first["base"]
@@ -169,14 +195,18 @@ def _fit_field(
         base = {"base": first["base"] + second["base"]}
         return first | second | base, worded + weigh(second, others) + second["base"]
 
-    whole, ratios = fit_reading(wording, circumstances, weight * (origin != "padded"))
+    whole, ratios = fit_reader(WHOLE, circumstances, origin != "padded")
     if which == TITLE:
-        return _Fitted(rows, ratios, whole, {}, tokens)
-    in_passage = {name: values for name, values in wording.items() if name.startswith("passage")}
-    passage, alone = fit_reading(
-        in_passage, {name: circumstances[name] for name in circumstances if name not in BODY_MEASURES}, weight
-    )
-    return _Fitted(rows, np.where(prevails(alone, ratios), alone, ratios), whole, passage, tokens)
+        return _Fitted(rows, ratios, whole, tokens=tokens)
+    whole["base"] -= TOLL
+    ratios -= TOLL
+    anywhere = {name: values for name, values in circumstances.items() if name not in BODY_MEASURES}
+    parts = []
+    for reader in STRETCH, PASSAGE:
+        weights, alone = fit_reader(reader, anywhere, True)
+        ratios = np.where(prevails(alone, ratios), alone, ratios)
+        parts.append(weights)
+    return _Fitted(rows, ratios, whole, parts[0], parts[1], tokens)
 
 
 def _plausible(expected: Weights, features: Features, spam: Array, weight: Array) -> Weights:

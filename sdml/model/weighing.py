@@ -1,11 +1,10 @@
 """Applying the fitted weights to the evidence of titles and bodies."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 
-from sdml.model.blind_spots import SHARE_OVER_CEILING, blind_spots
+from sdml.model.blind_spots import blind_spots
 from sdml.model.clues import Owned, field_clues, merged
 from sdml.model.evidence import Evidence
 from sdml.model.likelihoods import Likelihoods
@@ -16,7 +15,7 @@ from sdml.text.words import Array
 
 # The spam-like halves of a post can be judged without the rest of it. One half then gives up the first of
 # these log odds, and two give up the second.
-ALONE_PENALTY, PAIRED_PENALTY = 0.5, 1.5
+ALONE_PENALTY, PAIRED_PENALTY = 0.5, 2.0
 # That is done only from here on: a flag, at the default prior. Lower, it spoils the ranking of ham.
 CONVINCING = 4.6
 
@@ -80,7 +79,9 @@ def text_ratios(
         present = [index for index, reading in enumerate(readings) if reading.field(field).text]
         if present and fit.fields[field]:
             fields = [readings[index].field(field) for index in present]
-            evidence = Evidence(likelihoods, field, fields, [readings[index].site for index in present])
+            evidence = Evidence(
+                likelihoods, fit.tokens, field, fields, [readings[index].site for index in present]
+            )
             ratios[field, present], found = _field_ratios(evidence, fit, field, ratios[TITLE, present])
             explained += [(field, present[index], clue) for index, clue in found] if explain else []
     together = fit.preview if preview else fit.together
@@ -96,30 +97,20 @@ def text_ratios(
 def _field_ratios(evidence: Evidence, fit: Fit, field: int, titles: Array) -> tuple[Array, Owned]:
     """The ratios, and their clues, which cost nothing until they are iterated."""
     wording, circumstances = evidence.wording(), evidence.circumstances()
-    for source in evidence.sources:
-        name = f"{source.view} tokens"
-        wording[name] = wording.get(name, 0) + source.total(source.own_weights(fit.tokens[source.name]))
-    unknown, ceiling = blind_spots(evidence, circumstances, field)
+    readers = [fit.fields[field], *filter(None, (fit.stretch, fit.passage) if field == BODY else ())]
+    worded = np.array([weigh(weights, wording) + weights["base"] for weights in readers])
+    lacking, doubts = blind_spots(evidence, circumstances, field, worded)
+    ratios, *parts = worded + doubts + [weigh(weights, circumstances) for weights in readers]
+    chosen = np.zeros(len(ratios), int)
+    for reader, part in enumerate(parts, 1):
+        alone = prevails(part, ratios, np.maximum(titles - PAIRED_PENALTY, 0))
+        ratios[alone], chosen[alone] = part[alone], reader
 
-    def read_with(weights: Weights) -> tuple[Array, Owned]:
-        worded = weigh(weights, wording) + weights["base"]
-        doubt = (unknown != "") * np.minimum(ceiling - worded, 0) * (1 - SHARE_OVER_CEILING)
-        doubts = (
-            (int(index), Clue(f"few ordinary posts known {unknown[index]}", "", doubt.item(index)))
-            for index in np.flatnonzero(doubt)
-        )
-        clues = chain(field_clues(evidence, wording, circumstances, fit.tokens, weights), doubts)
-        return worded + doubt + weigh(weights, circumstances), clues
+    def clues() -> Owned:
+        for reader in set(chosen.tolist()):
+            found = field_clues(evidence, circumstances, readers[reader])
+            yield from (owned for owned in found if chosen[owned[0]] == reader)
+        for index, where in lacking.items():
+            yield index, Clue(f"few ordinary posts known {where}", "", doubts.item(chosen[index], index))
 
-    whole, of_whole = read_with(fit.fields[field])
-    if field == TITLE:
-        return whole, of_whole
-    passage, of_passage = read_with(fit.passage)
-    alone = prevails(passage, whole, np.maximum(titles - PAIRED_PENALTY, 0))
-    clues = (
-        owned
-        for by_passage in set(alone.tolist())
-        for owned in (of_passage if by_passage else of_whole)
-        if alone[owned[0]] == by_passage
-    )
-    return np.where(alone, passage, whole), clues
+    return ratios, clues()

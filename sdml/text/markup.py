@@ -9,6 +9,8 @@ import re
 from html import unescape
 from typing import NamedTuple
 
+import msgspec
+
 # Stands between a body's prose and its code blocks. It is white space, so code alone reads as prose.
 CODE_FOLLOWS = "\x1c"
 
@@ -26,7 +28,7 @@ _CODE_BLOCK = re.compile(r"<pre\b[^<>]*+>((?:[^<]++|<(?!/?pre\b))*+)</pre>")
 _ESCAPED_AGAIN = re.compile(r"&(?:amp;)+(?=#?\w{2,8};)")
 
 
-class Link(NamedTuple):
+class Link(msgspec.Struct, frozen=True, gc=False):
     target: str
     label: str
 

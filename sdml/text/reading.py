@@ -1,7 +1,8 @@
 """A post as the model sees it."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from sdml.post import Post
 from sdml.text.contacts import find_contacts
@@ -13,10 +14,12 @@ LONGEST_TITLE = 300
 LONGEST_BODY = 1_000_000
 # A larger batch looks each common token up fewer times, and takes more memory.
 BATCH_CHARACTERS = 2_000_000
+# With fewer characters of prose, as in "Try this:", the code is the post.
+SHORTEST_PROSE = 80
 TITLE, BODY = 0, 1
 
 
-class Field(NamedTuple):
+class Field(msgspec.Struct, frozen=True, gc=False):
     text: str = ""
     links: tuple[Link, ...] = ()
     contacts: tuple[str, ...] = ()
@@ -26,10 +29,19 @@ class Field(NamedTuple):
     def prose_length(self) -> int:
         return self.text.find(CODE_FOLLOWS) % (len(self.text) + 1)
 
+    @property
+    def read_length(self) -> int:
+        """How much of the text is read as prose."""
+        length = self.prose_length
+        return len(self.text) if length < SHORTEST_PROSE else length
 
-class Reading(NamedTuple):
-    title: Field = Field()
-    body: Field = Field()
+
+MISSING = Field()
+
+
+class Reading(msgspec.Struct, frozen=True, gc=False):
+    title: Field = MISSING
+    body: Field = MISSING
     site: str = ""
     reputation: int | None = None
 
@@ -40,7 +52,7 @@ class Reading(NamedTuple):
 def read(post: Post) -> Reading:
     return Reading(
         as_field(post.own_title[:LONGEST_BODY], longest=LONGEST_TITLE),
-        as_field(*read_body(post.body[:LONGEST_BODY])) if post.body else Field(),
+        as_field(*read_body(post.body[:LONGEST_BODY])) if post.body else MISSING,
         post.site or "",
         post.reputation,
     )
@@ -48,10 +60,10 @@ def read(post: Post) -> Reading:
 
 def as_field(text: str, links: tuple[Link, ...] = (), longest: int = LONGEST_BODY) -> Field:
     if not text:
-        return Field()
+        return MISSING
     text, disguises = unmask(text)
     text = text.strip()[:longest]
-    return Field(text, links, tuple(sorted(find_contacts(text))), disguises) if text else Field()
+    return Field(text, links, tuple(sorted(find_contacts(text))), disguises) if text else MISSING
 
 
 def batches(posts: Iterable[Post]) -> Iterator[list[Post]]:

@@ -1,0 +1,41 @@
+"""What the tables say of the domains, phone numbers, addresses and handles in a batch of texts."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sdml.model.likelihoods import Likelihoods
+from sdml.text.reading import Field
+
+KINDS = ("domain", "phone", "email", "handle")
+# Spam links to well-known sites too, and a corpus holds far more spam than the network does.
+SPAM_PER_HAM = 10
+# A contact in a code block is usually sample data, and counts for this share.
+IN_CODE = 0.4
+
+
+class Sighting(NamedTuple):
+    strength: float
+    contact: str
+    place: int = -1  # roughly where the text first has it; -1 if it is too well disguised
+
+
+def weigh_contacts(likelihoods: Likelihoods, fields: Sequence[Field]) -> dict[str, dict[int, Sighting]]:
+    """For each feature about contacts: the strongest sighting in each text that has one."""
+    owned = [(index, contact) for index, field in enumerate(fields) for contact in field.contacts]
+    counts = likelihoods.named("contact", [contact for _, contact in owned])
+    unfamiliar: dict[str, dict[int, Sighting]] = {kind: {} for kind in KINDS}
+    spammed: dict[int, Sighting] = {}
+    hams, spams = (counts[:, :2] + counts[:, 2:]).T.tolist()
+    for (index, contact), ham, spam in zip(owned, hams, spams, strict=True):
+        if not ham:
+            field, (kind, _, value) = fields[index], contact.partition(":")
+            place = field.text.lower().find(value[-4:] if kind == "phone" else value.rpartition("/")[2])
+            seen = Sighting(IN_CODE if place > field.prose_length else 1.0, contact, place)
+            unfamiliar[kind][index] = max(unfamiliar[kind].get(index, seen), seen)
+        if spam > SPAM_PER_HAM * ham:
+            seen = Sighting(min(math.log1p(spam / (1 + SPAM_PER_HAM * ham)), 2), contact)
+            spammed[index] = max(spammed.get(index, seen), seen)
+    return {f"unfamiliar {kind}": seen for kind, seen in unfamiliar.items()} | {
+        "contact seen in spam": spammed
+    }

@@ -1,0 +1,54 @@
+"""Finding each body's most spam-like sentences, and how much they have to do with the rest of it."""
+
+import numpy as np
+
+from sdml.model.source import Lookup, length_scale
+from sdml.model.tables import run_sums
+from sdml.text.sentences import sentence_borders
+from sdml.text.words import Array, Words
+
+SENTENCES = (1, 2, 3, 5, 8)
+# A word says what a text is about by how far its share of ham's words is below this.
+COMMON = 3e-4
+
+
+def worst_stretches(words: Words, weights: Array, prose_ends: Array) -> Array:
+    """Which words are in their text's run of prose sentences with the highest scaled sum of `weights`."""
+    borders = sentence_borders(words)
+    text = words.text.take(borders[:-1])
+    prose = words.starts.take(borders[:-1]) <= prose_ends.take(text)
+    # Whole numbers keep the running sum exact, so that a text's stretch does not depend on its batch.
+    before = np.append(0, np.cumsum((1000 * run_sums(weights, borders)).astype(np.int64)))
+    best, span = np.full(len(text), -np.inf), np.zeros(len(text), int)
+    for size in SENTENCES:
+        last = np.flatnonzero((text[size - 1 :] == text[: max(len(text) - size + 1, 0)]) & prose[size - 1 :])
+        value = (before[last + size] - before[last]) * length_scale(borders[last + size] - borders[last])
+        better = value > best[last]
+        best[last[better]], span[last[better]] = value[better], size
+    highest = np.full(words.count, -np.inf)
+    np.maximum.at(highest, text, best)
+    tied = np.flatnonzero(best == highest[text])
+    first = tied[np.diff(text[tied], prepend=-1) > 0]
+    edges = np.column_stack([borders[first], borders[first + span[first]]]).ravel()
+    lengths = np.diff(edges, prepend=0, append=len(words.keys))
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+
+def entries_among(lookup: Lookup, chosen: Array) -> Array:
+    """Whether each entry occurs at one of the chosen places."""
+    occurs = np.zeros(len(chosen), bool)
+    occurs[lookup.found.origin.compress(chosen)] = True
+    return occurs.take(lookup.found.place)
+
+
+def cohesion(words: Lookup, inside: Array, outside: Array) -> Array:
+    """The cosine between the rare words of each text's stretch and of its rest, given as entries.
+
+    An honest post's most spam-like sentences share their subject with the rest. Padding does not.
+    """
+    found = words.found
+    rarity = np.log(COMMON / (words.in_ham + 1e-6)).clip(0).take(found.token)
+    borders = np.searchsorted(found.text, np.arange(words.words.count + 1))
+    own, rest, shared = (run_sums(rarity * part, borders) for part in (inside, outside, inside & outside))
+    cosine: Array = shared / np.sqrt((own + 5) * (rest + 5))
+    return cosine
