@@ -14,18 +14,17 @@ HEALTH_SITES = frozenset(
 ENOUGH_SITE_WORDS = 20_000
 
 
-def blind_spots(
-    evidence: Evidence, circumstances: dict[str, Array], field: int, worded: Array
-) -> tuple[dict[int, str], Array]:
+def blind_spots(evidence: Evidence, worded: Array) -> tuple[dict[int, str], Array]:
     """The texts for which ordinary posts are lacking, with where; and what that takes off `worded`.
 
     `worded` has a row for each way of reading the texts.
     """
     likelihoods, suspects = evidence.likelihoods, np.flatnonzero(worded.max(0) > 0)
+    circumstances, field = evidence.circumstances, evidence.field
     sites = [evidence.sites[index] for index in suspects.tolist()]
     by_phone = (circumstances["unfamiliar phone"] + circumstances["unfamiliar handle"])[suspects] > 0
     reachable = sum(circumstances[name][suspects] for name in evidence.contacts) > 0
-    language = languages_of(Words([evidence.short_texts[index] for index in suspects.tolist()]))
+    language = languages_of(Words([evidence.excerpts[index] for index in suspects.tolist()]))
     foreign = (language > 0) & ~likelihoods.familiar[language] & ~by_phone
     about_health = np.array([site in HEALTH_SITES for site in sites], bool)
     unread = about_health & ~np.asarray(reachable) & (likelihoods.words_on(sites) < ENOUGH_SITE_WORDS)

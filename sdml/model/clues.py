@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from sdml.model.evidence import Evidence
-from sdml.model.model import Weights
+from sdml.model.evidence import Evidence, Features
 from sdml.model.score import Clue
 from sdml.model.source import Source
 from sdml.text.words import Array
@@ -22,7 +21,8 @@ _WORDED = {
 Owned = Iterator[tuple[int, Clue]]  # each with the index of its text
 
 
-def field_clues(evidence: Evidence, circumstances: dict[str, Array], weights: Weights) -> Owned:
+def field_clues(evidence: Evidence, weights: Features) -> Owned:
+    """`weights` has each feature's weight in each text."""
     for source in evidence.sources:
         yield from _token_clues(source, weights)
         yield from _for_each_text("new words", source.total(_weighted(source, weights, "unseen")))
@@ -36,13 +36,14 @@ def field_clues(evidence: Evidence, circumstances: dict[str, Array], weights: We
             yield from _for_each_text(
                 "off this site's topic", source.total(_weighted(source, weights, "off topic"))
             )
-    yield from _for_each_text("baseline", np.full(len(evidence.fields), weights["base"]))
-    for name, values in (evidence.overall | circumstances).items():
+    yield from _for_each_text("baseline", weights["base"])
+    overall = {name: values for name, values in evidence.wording.items() if name in _WORDED}
+    for name, values in (overall | evidence.circumstances).items():
         if name not in evidence.contacts:
-            yield from _for_each_text(_WORDED.get(name, name), weights.get(name, 0) * values)
+            yield from _for_each_text(_WORDED.get(name, name), weights[name] * values)
         for index, seen in evidence.contacts.get(name, {}).items():
             kind, _, text = seen.contact.partition(":")
-            yield index, Clue(name.replace("contact", kind), text, weights[name] * seen.strength)
+            yield index, Clue(name.replace("contact", kind), text, weights[name].item(index) * seen.strength)
 
 
 def merged(clues: Iterable[Clue]) -> list[Clue]:
@@ -52,7 +53,7 @@ def merged(clues: Iterable[Clue]) -> list[Clue]:
     return [Clue(*name, weight) for name, weight in weights.items() if weight]
 
 
-def _token_clues(source: Source, weights: Weights) -> Owned:
+def _token_clues(source: Source, weights: Features) -> Owned:
     """Pieces of spelling go to the word that they fall in, and shapes to one clue for the text."""
     words, values = source.words, _weighted(source, weights, "for", "against", "own")
     word = np.searchsorted(words.starts, source.lookup.tokens.position[source.place], "right") - 1
@@ -68,12 +69,12 @@ def _token_clues(source: Source, weights: Weights) -> Owned:
     )
 
 
-def _weighted(source: Source, weights: Weights, *channels: str) -> Array:
+def _weighted(source: Source, weights: Features, *channels: str) -> Array:
     total = np.zeros(len(source.token))
     for channel in channels:
         values, scales = source.channels[channel]
         for name, scale in scales.items():
-            total += weights.get(name, 0) * scale[source.text] * values
+            total += (weights[name] * scale)[source.text] * values
     return total
 
 

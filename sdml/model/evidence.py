@@ -1,7 +1,7 @@
 """The features of a batch of titles or bodies, before they are weighed against each other."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -11,22 +11,26 @@ from sdml.model.likelihoods import Likelihoods
 from sdml.model.measures import BODY_MEASURES, measure_bodies
 from sdml.model.passages import MOST_CHARACTERS, worst_passages
 from sdml.model.source import Lookup, Source, look_up, rarer_on_site
-from sdml.model.stretches import cohesion, entries_among, worst_stretches
+from sdml.model.stretches import cohesion, echoes, worst_stretches
 from sdml.model.tables import Table
 from sdml.text.abuse import insults
 from sdml.text.reading import BODY, Field
 from sdml.text.tokens import FAMILIES
 from sdml.text.words import Array, Words
 
-# In the choice of a body's worst passage: how much word pairs count, and how strongly a contact draws it.
-PAIR_SHARE = 0.3
-CONTACT_PULL = {"domain": 3, "phone": 10, "email": 3, "handle": 10}
+Features = dict[str, Array]
+
 # The view of each field in which shapes and spellings are read too.
 SHORT_VIEWS = "title", "passage"
+# A body with fewer known words may be gibberish, which only its spelling shows.
+FEWEST_KNOWN_WORDS = 10
 
 
 class Evidence:
-    """A title is read once. A body is read as a whole, by its worst stretch and by its worst passage."""
+    """A body is read as a whole and by its worst stretch. `read_closely` adds a title, or a body's passage.
+
+    Each feature has one value a text.
+    """
 
     def __init__(
         self,
@@ -37,93 +41,87 @@ class Evidence:
         sites: Sequence[str],
     ) -> None:
         self.likelihoods, self._weights = likelihoods, tokens
-        self._field, self.fields, self.sites = field, fields, sites
+        self.field, self.fields, self.sites = field, fields, sites
         self.contacts = weigh_contacts(likelihoods, fields)
         self.sources: list[Source] = []
-        # The features that are no sum over tokens.
-        self.overall: dict[str, Array] = {}
-        view = SHORT_VIEWS[field]
-        self.short_texts = self._read_bodies() if field == BODY else [each.text for each in fields]
-        short = Words([one_line(text) for text in self.short_texts])
-        for family in FAMILIES:
-            self.sources.append(source := Source(view, self._look_up(view, family, short)))
-            if family == "word":
-                source.add_site_words(rarer_on_site(likelihoods, source.lookup, sites))
-        for source in self.sources:
-            if source.family == "word":
-                self.overall[f"{source.view} size"] = np.log1p(np.minimum(source.sizes, 300))
-
-    def wording(self) -> dict[str, Array]:
-        """The features of the words themselves, one value a text."""
-        features: dict[str, Array] = defaultdict(lambda: np.zeros(len(self.fields)))
-        for source in self.sources:
-            for values, scales in source.channels.values():
-                total = source.total(values)
-                for name, scale in scales.items():
-                    features[name] += total * scale
-        return {**features, **self.overall}
-
-    def circumstances(self) -> dict[str, Array]:
-        """The features of contacts, disguises and measures, one value a text."""
-        features = {name: np.zeros(len(self.fields)) for name in self.contacts}
+        self.wording: Features = {}
+        self.circumstances: Features = {name: np.zeros(len(fields)) for name in self.contacts}
         for name, found in self.contacts.items():
-            features[name][list(found)] = [seen.strength for seen in found.values()]
-        features["disguised letters"] = np.log1p(np.minimum([field.disguises for field in self.fields], 5))
-        first = self.sources[0]
-        features["insult"], features["gibberish"] = insults(first.words), self._gibberish()
-        if self._field == BODY:
-            different = np.bincount(first.lookup.found.text, minlength=len(self.fields))
-            values = measure_bodies(self.fields, np.diff(first.words.firsts), different)
-            for name, value in zip(BODY_MEASURES, values.T, strict=True):
-                features[name] = self.likelihoods.of_measure(name, value)
-        return features
+            self.circumstances[name][list(found)] = [seen.strength for seen in found.values()]
+        self.circumstances["disguised letters"] = np.log1p(np.minimum([each.disguises for each in fields], 5))
+        # The part of each text that its language is told from: the title, the stretch, and then the passage.
+        self.excerpts = dict(
+            enumerate(self._read_bodies() if field == BODY else [each.text for each in fields])
+        )
+
+    def read_closely(self, wanted: Array) -> None:
+        if self.field == BODY:
+            self.excerpts |= self._passages(wanted)
+        short = Words(
+            [one_line(self.excerpts[index]) if each else "" for index, each in enumerate(wanted.tolist())]
+        )
+        view = SHORT_VIEWS[self.field]
+        for family in FAMILIES:
+            source = Source(view, self._look_up(view, family, short))
+            if family == "word":
+                source.add_site_words(
+                    rarer_on_site(self.likelihoods, source.lookup, self.sites, source.place)
+                )
+            self._add(source)
+        self.circumstances["gibberish"] = self._gibberish()
+        if self.field != BODY:
+            self.circumstances["insult"] = insults(short)
+
+    def wordy(self) -> Array:
+        """Whether each body has enough known words to be judged by words alone."""
+        whole = self.sources[0]
+        enough: Array = whole.sizes * (1 - self.wording["body word unseen share"]) > FEWEST_KNOWN_WORDS - 0.5
+        return enough
+
+    def _add(self, source: Source) -> None:
+        self.sources.append(source)
+        for values, scales in source.channels.values():
+            total = source.total(values)
+            for name, scale in scales.items():
+                self.wording[name] = self.wording.get(name, 0) + total * scale
+        if source.family == "word":
+            self.wording[f"{source.view} size"] = np.log1p(np.minimum(source.sizes, 300))
 
     def _look_up(self, view: str, family: str, words: Words) -> Lookup:
-        return look_up(self.likelihoods, self._field, family, words, self._weights.get(f"{view} {family}"))
+        return look_up(self.likelihoods, self.field, family, words, self._weights.get(f"{view} {family}"))
 
     def _read_bodies(self) -> list[str]:
-        """Add the sources of the whole and of the stretch, and return the passages."""
+        """Add the features of the whole and of the stretch, and return how each stretch starts."""
         whole = Words([each.text for each in self.fields])
         # Code can be the worst passage, but is no part of the rest: pasting some in must excuse nothing.
         prose_ends = whole.borders[:-1] + [field.read_length for field in self.fields]
         prose = whole.starts <= prose_ends.take(whole.text)
         singles, pairs = (self._look_up("body", family, whole) for family in WORD_FAMILIES)
         own = singles.weights.take(singles.found.token_at) + pairs.weights.take(pairs.found.token_at)
-        stretch = worst_stretches(whole, own, prose_ends)
-        rarer_here = rarer_on_site(self.likelihoods, singles, self.sites)
-        for view, places in ("body", prose), ("stretch", stretch):
-            for lookup in (singles, pairs):
-                counted = np.flatnonzero(entries_among(lookup, places))
-                self.sources.append(Source(view, lookup, counted))
-                if lookup is singles:
-                    self.sources[-1].add_site_words(rarer_here.take(counted))
-        inside, outside = (entries_among(singles, places) for places in (stretch, prose & ~stretch))
-        self.overall["stretch cohesion"] = -10 * cohesion(singles, inside, outside)
-        return worst_passages(
-            whole, self._by_word(singles, pairs, rarer_here * prose.take(singles.found.place))
+        stretch, starts = worst_stretches(whole, own, prose_ends)
+        rarer_here = np.zeros(len(prose))
+        for lookup in singles, pairs:
+            first, echo = prose & ~lookup.found.repeat, prose & echoes(lookup.found, stretch)
+            body = Source("body", lookup, np.flatnonzero(first))
+            part = Source("stretch", lookup, np.flatnonzero(stretch & (first | echo)))
+            if lookup is singles:
+                places = np.flatnonzero(first | echo)
+                rarer_here[places] = rarer_on_site(self.likelihoods, singles, self.sites, places)
+                for source in body, part:
+                    source.add_site_words(rarer_here.take(source.place))
+                self.wording["stretch cohesion"] = -10 * cohesion(body, part, np.flatnonzero(echo))
+            self._add(body)
+            self._add(part)
+        self._passages = partial(worst_passages, singles, pairs, rarer_here, self.contacts)
+        self.circumstances["insult"] = insults(whole)
+        different = np.bincount(singles.found.text, minlength=whole.count)
+        values = measure_bodies(self.fields, np.diff(whole.firsts), different)
+        for name, value in zip(BODY_MEASURES, values.T, strict=True):
+            self.circumstances[name] = self.likelihoods.of_measure(name, value)
+        spans = zip(
+            starts.tolist(), np.minimum(starts + MOST_CHARACTERS, prose_ends + 1).tolist(), strict=True
         )
-
-    def _by_word(self, singles: Lookup, pairs: Lookup, rarer_here: Array) -> Array:
-        """Each word's evidence where it stands. A repeat can speak against spam, but not for it again."""
-        words = singles.words
-        total = np.zeros(len(words.keys))
-        for lookup, share in (singles, 1), (pairs, PAIR_SHARE):
-            here = np.minimum(lookup.ratios, 0).take(lookup.found.token_at)
-            here[lookup.found.place] = lookup.ratios.take(lookup.found.token)
-            total += share * here
-        spam_like = singles.ratios.take(singles.found.token) > 0
-        total[singles.found.place] += np.minimum(rarer_here, 0) * spam_like
-        pulls = [
-            (index, seen.place, pull * seen.strength)
-            for kind, pull in CONTACT_PULL.items()
-            for index, seen in self.contacts[f"unfamiliar {kind}"].items()
-            if seen.place >= 0
-        ]
-        if pulls:
-            text, place, strength = map(np.array, zip(*pulls, strict=True))
-            word = np.searchsorted(words.ends, words.borders[text] + 1 + place, "right")
-            np.add.at(total, np.minimum(word, words.firsts[text + 1] - 1), strength)
-        return total
+        return [whole.joined[start:end] for start, end in spans]
 
     def _gibberish(self) -> Array:
         """Whether each text is Latin letters that repeat a few pieces, or whose pieces were never seen."""

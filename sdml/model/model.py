@@ -23,6 +23,7 @@ class Fit:
     together: Weights  # from those two ratios to the post's
     preview: Weights  # the same, when the body is cut short
     stretch: Weights = field(default_factory=dict)  # for a body's worst stretch alone
+    glances: tuple[Weights, ...] = ()  # for the whole and the stretch, before the passage has been read
 
 
 @dataclass(frozen=True)

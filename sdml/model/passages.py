@@ -2,21 +2,36 @@
 
 import numpy as np
 
+from sdml.model.contact_evidence import Sighting
+from sdml.model.source import Lookup
 from sdml.text.words import Array, Words
 
 FEWEST_WORDS = 8
 MOST_CHARACTERS = 160  # 400 measured no better, and takes much longer
 # A little for each word, so that a passage runs on through neutral ones.
 BONUS = 0.2
+# How much word pairs count, and how strongly a contact draws the passage.
+PAIR_SHARE = 0.3
+CONTACT_PULL = {"domain": 3, "phone": 10, "email": 3, "handle": 10}
 
 
-def worst_passages(words: Words, ratios: Array) -> list[str]:
-    """The run of words with the highest sum of `ratios` in each text, widened to a few words at least."""
+def worst_passages(
+    singles: Lookup, pairs: Lookup, rarer_here: Array, contacts: dict[str, dict[int, Sighting]], wanted: Array
+) -> dict[int, str]:
+    """The run of words with the most evidence in each wanted text, widened to a few words at least."""
+    words = singles.words
     starts, ends = words.borders[:-1] + 1, words.borders[1:].copy()
-    worded = np.flatnonzero(np.diff(words.firsts))
+    worded = np.flatnonzero(wanted & (np.diff(words.firsts) > 0))
     if len(worded):
+        places = np.flatnonzero(wanted.take(words.text))
+        values = _evidence_at(singles, places, rarer_here.take(places)) + PAIR_SHARE * _evidence_at(
+            pairs, places
+        )
+        values += _pulls(words, contacts, wanted).take(places) + BONUS
         floor, ceiling = words.firsts[worded], words.firsts[worded + 1] - 1
-        first, last = _best_runs(ratios + BONUS, words.text, floor)
+        first, last = map(
+            places.take, _best_runs(values, words.text.take(places), np.searchsorted(places, floor))
+        )
         missing = np.maximum(FEWEST_WORDS - (last - first + 1), 0)
         first = np.maximum(
             np.minimum(first - missing // 2, ceiling - FEWEST_WORDS + 1).clip(first - missing), floor
@@ -24,8 +39,30 @@ def worst_passages(words: Words, ratios: Array) -> list[str]:
         last = np.minimum(np.maximum(last, first + FEWEST_WORDS - 1), ceiling)
         starts[worded] = np.where(first == floor, starts[worded], words.starts[first])
         ends[worded] = np.where(last == ceiling, ends[worded], words.ends[last])
-    spans = zip(starts.tolist(), np.minimum(ends, starts + MOST_CHARACTERS).tolist(), strict=True)
-    return [words.joined[start:end] for start, end in spans]
+    ends = np.minimum(ends, starts + MOST_CHARACTERS)
+    return {text: words.joined[starts[text] : ends[text]] for text in np.flatnonzero(wanted).tolist()}
+
+
+def _evidence_at(lookup: Lookup, places: Array, rarer_here: Array | float = 0.0) -> Array:
+    """A repeat can speak against spam, but not for it again. A word of the site's own speaks less for it."""
+    ratios = lookup.ratios.take(lookup.found.token_at.take(places))
+    first = ~lookup.found.repeat.take(places)
+    return np.where(ratios > 0, first * (ratios + np.minimum(rarer_here, 0)), ratios)
+
+
+def _pulls(words: Words, contacts: dict[str, dict[int, Sighting]], wanted: Array) -> Array:
+    total = np.zeros(len(words.keys))
+    pulls = [
+        (index, seen.place, pull * seen.strength)
+        for kind, pull in CONTACT_PULL.items()
+        for index, seen in contacts[f"unfamiliar {kind}"].items()
+        if seen.place >= 0 and wanted[index]
+    ]
+    if pulls:
+        text, place, strength = map(np.array, zip(*pulls, strict=True))
+        word = np.searchsorted(words.ends, words.borders[text] + 1 + place, "right")
+        np.add.at(total, np.minimum(word, words.firsts[text + 1] - 1), strength)
+    return total
 
 
 def _best_runs(values: Array, text: Array, firsts: Array) -> tuple[Array, Array]:

@@ -27,7 +27,7 @@ def look_up(likelihoods: Likelihoods, field: int, family: str, words: Words, wei
     tokens = FAMILIES[family](words)
     found = distinct(tokens.keys, tokens.text)
     ham, spam = likelihoods.of_tokens(family, field, likelihoods.counts(family, found.keys))
-    own = weights.get(found.keys) if weights else np.zeros(len(found.keys), np.float32)
+    own = weights.get(found.keys).astype(float) if weights else np.zeros(len(found.keys))
     return Lookup(family, words, tokens, found, ham, np.log(spam / ham), own)
 
 
@@ -45,10 +45,14 @@ class Channel(NamedTuple):
 class Source:
     """The entries that count in a view: "title", "body", "stretch" or "passage"."""
 
-    def __init__(self, view: str, lookup: Lookup, counted: Array | slice = slice(None)) -> None:
+    def __init__(self, view: str, lookup: Lookup, places: Array | None = None) -> None:
         self.view, self.family, self.name = view, lookup.family, f"{view} {lookup.family}"
         self.lookup, self.words, found = lookup, lookup.words, lookup.found
-        self.token, self.text, self.place = found.token[counted], found.text[counted], found.place[counted]
+        self.token, self.text, self.place = (
+            (found.token, found.text, found.place)
+            if places is None
+            else (found.token_at.take(places), lookup.tokens.text.take(places), places)
+        )
         self._borders = np.searchsorted(self.text, np.arange(self.words.count + 1))
         self.sizes = np.diff(self._borders)
         self._ratios = ratios = lookup.ratios.take(self.token)
@@ -77,10 +81,8 @@ class Source:
         self.channels[channel] = Channel(values, named)
 
 
-def rarer_on_site(likelihoods: Likelihoods, words: Lookup, sites: Sequence[str]) -> Array:
-    found = words.found
-    network = words.in_ham.take(found.token)
-    rarer: Array = np.log(
-        network / likelihoods.on_site(found.keys.take(found.token), sites, found.text, network)
-    )
+def rarer_on_site(likelihoods: Likelihoods, words: Lookup, sites: Sequence[str], places: Array) -> Array:
+    token, text = words.found.token_at.take(places), words.tokens.text.take(places)
+    network = words.in_ham.take(token)
+    rarer: Array = np.log(network / likelihoods.on_site(words.found.keys.take(token), sites, text, network))
     return rarer

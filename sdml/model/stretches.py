@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sdml.model.source import Lookup, length_scale
-from sdml.model.tables import run_sums
+from sdml.model.source import Source, length_scale
+from sdml.model.tables import Distinct, run_sums
 from sdml.text.sentences import sentence_borders
 from sdml.text.words import Array, Words
 
@@ -12,8 +12,11 @@ SENTENCES = (1, 2, 3, 5, 8)
 COMMON = 3e-4
 
 
-def worst_stretches(words: Words, weights: Array, prose_ends: Array) -> Array:
-    """Which words are in their text's run of prose sentences with the highest scaled sum of `weights`."""
+def worst_stretches(words: Words, weights: Array, prose_ends: Array) -> tuple[Array, Array]:
+    """Each text's run of prose sentences with the highest scaled sum of `weights`.
+
+    Returns whether each word is in one, and the character at which each starts.
+    """
     borders = sentence_borders(words)
     text = words.text.take(borders[:-1])
     prose = words.starts.take(borders[:-1]) <= prose_ends.take(text)
@@ -31,24 +34,24 @@ def worst_stretches(words: Words, weights: Array, prose_ends: Array) -> Array:
     first = tied[np.diff(text[tied], prepend=-1) > 0]
     edges = np.column_stack([borders[first], borders[first + span[first]]]).ravel()
     lengths = np.diff(edges, prepend=0, append=len(words.keys))
-    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+    starts = words.borders[:-1] + 1
+    starts[text[first]] = words.starts[borders[first]]
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths), starts
 
 
-def entries_among(lookup: Lookup, chosen: Array) -> Array:
-    """Whether each entry occurs at one of the chosen places."""
-    occurs = np.zeros(len(chosen), bool)
-    occurs[lookup.found.origin.compress(chosen)] = True
-    return occurs.take(lookup.found.place)
+def echoes(found: Distinct, stretch: Array) -> Array:
+    """Which places repeat a token from across an edge of their text's stretch."""
+    crossing: Array = found.repeat & (stretch != stretch.take(found.previous))
+    return crossing
 
 
-def cohesion(words: Lookup, inside: Array, outside: Array) -> Array:
-    """The cosine between the rare words of each text's stretch and of its rest, given as entries.
+def cohesion(whole: Source, stretch: Source, echoed: Array) -> Array:
+    """Roughly the cosine between the rare words of each text's stretch and of its rest.
 
     An honest post's most spam-like sentences share their subject with the rest. Padding does not.
     """
-    found = words.found
-    rarity = np.log(COMMON / (words.in_ham + 1e-6)).clip(0).take(found.token)
-    borders = np.searchsorted(found.text, np.arange(words.words.count + 1))
-    own, rest, shared = (run_sums(rarity * part, borders) for part in (inside, outside, inside & outside))
-    cosine: Array = shared / np.sqrt((own + 5) * (rest + 5))
+    rarity = np.log(COMMON / (whole.lookup.in_ham + 1e-6)).clip(0)
+    every, own = (each.total(rarity.take(each.token)) for each in (whole, stretch))
+    shared = np.bincount(whole.words.text[echoed], rarity[whole.lookup.found.token_at[echoed]], len(own))
+    cosine: Array = shared / np.sqrt((own + 5) * (np.maximum(every - own, 0) + shared + 5))
     return cosine

@@ -13,7 +13,7 @@ from sdml.text.words import Array
 PLACE_BITS = np.uint64(24)
 _PLACE = np.uint64(2**24 - 1)
 # For fewer keys than this, a binary search is done before the index could be built.
-FEWEST_FOR_THE_INDEX = 10_000
+FEWEST_FOR_THE_INDEX = 1000
 
 
 class Distinct(NamedTuple):
@@ -24,7 +24,8 @@ class Distinct(NamedTuple):
     text: Array  # ... its text
     place: Array  # ... and its first place among the batch's tokens
     token_at: Array  # for each place: its token's index in `keys`
-    origin: Array  # ... and its entry's first place
+    previous: Array  # ... the token's last place before that, if it is a repeat
+    repeat: Array  # ... and whether it is
 
 
 def distinct(keys: Array, text: Array) -> Distinct:
@@ -37,15 +38,22 @@ def distinct(keys: Array, text: Array) -> Distinct:
     packed = keys & ~_PLACE
     packed |= np.arange(len(keys), dtype=np.uint64)
     packed.sort()
-    places, in_order = (packed & _PLACE).view(np.int64), packed >> PLACE_BITS
+    in_order = packed >> PLACE_BITS
     new_token = _changes(in_order)
-    token_at, origin = np.empty(len(keys), np.intp), np.empty(len(keys), np.uint64)
-    token_at[places] = new_token.cumsum(dtype=np.int32) - 1
-    packed *= new_token | _changes(text.take(places))
-    origin[places] = np.maximum.accumulate(packed) & _PLACE
-    place = np.flatnonzero(origin == np.arange(len(keys), dtype=np.uint64))
+    packed &= _PLACE
+    places = packed.view(np.int64)
+    # Going back to the order of the texts is slow, so each token's index and its last place go together.
+    both = new_token.astype(np.int64).cumsum()
+    both -= 1
+    both <<= 32
+    both[1:] |= (places[:-1] + 1) * ~new_token[1:]
+    unsorted = np.empty_like(both)
+    unsorted[places] = both
+    token_at, previous = unsorted >> 32, (unsorted & 0xFFFFFFFF) - 1
+    repeat = (previous >= 0) & (text.take(previous) == text)
+    place = np.flatnonzero(~repeat)
     different = in_order.compress(new_token)
-    return Distinct(different, token_at.take(place), text.take(place), place, token_at, origin.view(np.int64))
+    return Distinct(different, token_at.take(place), text.take(place), place, token_at, previous, repeat)
 
 
 def run_sums(values: Array, borders: Array) -> Array:
@@ -69,26 +77,28 @@ class Table:
         """The rows of some keys, with zeros for unknown ones. Fastest when they are sorted."""
         if not len(self.keys):
             return np.zeros((len(keys), *self.values.shape[1:]), self.values.dtype)
-        rows = self._rows(keys)
+        rows, there = self._nearest(keys)
         found: Array = self.values.take(rows, axis=0, mode="clip")
-        found[np.flatnonzero(self.keys.take(rows, mode="clip") != keys)] = 0
+        found[np.flatnonzero(there != keys)] = 0
         return found
 
     def where(self, kept: Array) -> "Table":
         return Table(self.keys[kept], self.values[kept])
 
-    def _rows(self, keys: Array) -> Array:
+    def _nearest(self, keys: Array) -> tuple[Array, Array]:
+        """The row at which each key belongs, and the key that is there."""
         if len(keys) < FEWEST_FOR_THE_INDEX:
-            return np.searchsorted(self.keys, keys)
+            rows = np.searchsorted(self.keys, keys)
+            return rows, self.keys.take(rows, mode="clip")
         shift, starts = self._index
-        rows: Array = starts.take((keys >> shift).view(np.int64)).astype(np.intp)
-        behind = np.flatnonzero(self.keys.take(rows, mode="clip") < keys)
+        rows = starts.take((keys >> shift).view(np.int64)).astype(np.intp)
+        there = self.keys.take(rows, mode="clip")
+        behind = np.flatnonzero(there < keys)
         while len(behind):
             rows[behind] = ahead = rows.take(behind) + 1
-            behind = behind[
-                (self.keys.take(ahead, mode="clip") < keys.take(behind)) & (ahead < len(self.keys))
-            ]
-        return rows
+            there[behind] = met = self.keys.take(ahead, mode="clip")
+            behind = behind.compress((met < keys.take(behind)) & (ahead < len(self.keys)))
+        return rows, there
 
     @cached_property
     def _index(self) -> tuple[np.uint64, Array]:

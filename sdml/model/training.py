@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sdml.model.counts import Counts, negated
-from sdml.model.evidence import SHORT_VIEWS, Evidence
+from sdml.model.evidence import SHORT_VIEWS, Evidence, Features
 from sdml.model.lessons import Row, lessons
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.measures import BODY_MEASURES
@@ -17,12 +17,11 @@ from sdml.model.presence import Penalty, Presence, Spread, Tables, fit_tokens, p
 from sdml.model.regression import fit_weights
 from sdml.model.sample import FOLDS, POSTS_AT_ONCE, Sample
 from sdml.model.sentence_weights import fit_sentences
-from sdml.model.weighing import halves, joined, prevails, text_ratios, weigh
+from sdml.model.weighing import choose_reader, halves, is_plain, joined, text_ratios, weigh
 from sdml.text.reading import BODY, TITLE
 from sdml.text.words import Array
 
 STEPS = FOLDS + 3
-Features = dict[str, Array]
 PENALTY = Penalty(c=0.2, by_ratios=True)
 
 
@@ -36,6 +35,7 @@ class _Reader(NamedTuple):
 WHOLE = _Reader(("",), 0.3)
 STRETCH = _Reader(("stretch", "passage"), 0.1)
 PASSAGE = _Reader(("passage", "stretch cohesion"), 1)
+GLANCES = _Reader(("body", "stretch"), 0.3), _Reader(("stretch",), 0.3)
 # Three readers give an ordinary body three chances of a flag. The whole, which padding fools, pays for them.
 TOLL = 0.5
 
@@ -75,6 +75,7 @@ class _Seen(NamedTuple):
     wording: Features
     circumstances: Features
     tokens: dict[str, Presence]
+    wordy: Array
 
 
 @dataclass
@@ -85,6 +86,7 @@ class _Fitted:
     stretch: Weights = field(default_factory=dict)
     passage: Weights = field(default_factory=dict)
     tokens: Tables = field(default_factory=dict)
+    glances: tuple[Weights, ...] = ()
 
 
 def fit(
@@ -108,7 +110,9 @@ def fit(
         real = [index for index, row in enumerate(fitted.rows) if row.origin == "real"]
         ratios[each, [fitted.rows[index].post for index in real]] = fitted.ratios[real]
     tokens = title.tokens | body.tokens | sentences.mean
-    fitted_all = Fit(tokens, (title.whole, body.whole), body.passage, together, preview, body.stretch)
+    fitted_all = Fit(
+        tokens, (title.whole, body.whole), body.passage, together, preview, body.stretch, body.glances
+    )
     return fitted_all, joined(together, ratios)
 
 
@@ -147,12 +151,20 @@ def _see_fold(
             evidence = Evidence(
                 likelihoods, weights[held], each, [row.field for row in part], [row.site for row in part]
             )
+            evidence.read_closely(np.ones(len(part), bool))
             tokens = {
                 source.name: presence(source.lookup.found, np.ones(len(part)))
                 for source in evidence.sources
                 if source.view == SHORT_VIEWS[each]
             }
-            seen[each].append(_Seen(evidence.wording(), evidence.circumstances(), tokens))
+            seen[each].append(
+                _Seen(
+                    evidence.wording,
+                    evidence.circumstances,
+                    tokens,
+                    evidence.wordy() if each == BODY else np.zeros(0),
+                )
+            )
     return seen
 
 
@@ -195,18 +207,22 @@ def _fit_field(
         base = {"base": first["base"] + second["base"]}
         return first | second | base, worded + weigh(second, others) + second["base"]
 
-    whole, ratios = fit_reader(WHOLE, circumstances, origin != "padded")
     if which == TITLE:
+        whole, ratios = fit_reader(WHOLE, circumstances, True)
         return _Fitted(rows, ratios, whole, tokens=tokens)
-    whole["base"] -= TOLL
-    ratios -= TOLL
     anywhere = {name: values for name, values in circumstances.items() if name not in BODY_MEASURES}
-    parts = []
-    for reader in STRETCH, PASSAGE:
-        weights, alone = fit_reader(reader, anywhere, True)
-        ratios = np.where(prevails(alone, ratios), alone, ratios)
-        parts.append(weights)
-    return _Fitted(rows, ratios, whole, parts[0], parts[1], tokens)
+
+    def fit_readers(of_whole: _Reader, *of_parts: _Reader) -> tuple[tuple[Weights, ...], Array]:
+        whole, ratios = fit_reader(of_whole, circumstances, origin != "padded")
+        weights, parts = zip(*(fit_reader(reader, anywhere, True) for reader in of_parts), strict=True)
+        return (whole | {"base": whole["base"] - TOLL}, *weights), np.array([ratios - TOLL, *parts])
+
+    (whole, stretch, passage), closely = fit_readers(WHOLE, STRETCH, PASSAGE)
+    del circumstances["gibberish"], anywhere["gibberish"]
+    glances, glanced = fit_readers(*GLANCES)
+    plain = is_plain(glanced, np.concatenate([part.wordy for part in seen]))
+    ratios = np.where(plain, *(choose_reader(each).choose(each) for each in (glanced, closely)))
+    return _Fitted(rows, ratios, whole, stretch, passage, tokens, glances)
 
 
 def _plausible(expected: Weights, features: Features, spam: Array, weight: Array) -> Weights:

@@ -6,7 +6,7 @@ import numpy as np
 
 from sdml.model.blind_spots import blind_spots
 from sdml.model.clues import Owned, field_clues, merged
-from sdml.model.evidence import Evidence
+from sdml.model.evidence import Evidence, Features
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.model import Fit, Weights
 from sdml.model.score import Clue
@@ -18,14 +18,16 @@ from sdml.text.words import Array
 ALONE_PENALTY, PAIRED_PENALTY = 0.5, 2.0
 # That is done only from here on: a flag, at the default prior. Lower, it spoils the ranking of ham.
 CONVINCING = 4.6
+# Reading a passage is a fifth of the work, and hardly ever changes the verdict on a body beyond these ratios.
+PLAINLY_HAM, PLAINLY_SPAM = -2.0, 9.0
 
 
-def weigh(weights: Weights, features: dict[str, Array]) -> Array:
+def weigh(weights: Weights, features: Features) -> Array:
     total: Array = sum(weights.get(name, 0.0) * values for name, values in features.items()) + np.zeros(1)
     return total
 
 
-def halves(title: Array, body: Array) -> dict[str, Array]:
+def halves(title: Array, body: Array) -> Features:
     """Evidence for and against spam, apart: an innocent title must not excuse a spam body."""
     return {
         "title for": np.maximum(title, 0),
@@ -38,6 +40,21 @@ def halves(title: Array, body: Array) -> dict[str, Array]:
 def prevails(part: Array, whole: Array, support: Array | float = 0.0) -> Array:
     """Whether a part of a post, with the support of another, is too spam-like for the rest to excuse."""
     return (part > np.maximum(whole, 0)) & (part + support > CONVINCING)
+
+
+def choose_reader(ratios: Array, support: Array | float = 0.0) -> Array:
+    """Whose ratio stands for each text. The first row is the whole's, and the others are its parts'."""
+    best, chosen = ratios[0], np.zeros(ratios.shape[1], int)
+    for reader, part in enumerate(ratios[1:], 1):
+        alone = prevails(part, best, support)
+        best, chosen[alone] = np.where(alone, part, best), reader
+    return chosen
+
+
+def is_plain(glanced: Array, wordy: Array) -> Array:
+    highest = glanced.max(0)
+    plain: Array = wordy & ((highest < PLAINLY_HAM) | (highest > PLAINLY_SPAM))
+    return plain
 
 
 def _shares(together: Weights, ratios: Array) -> tuple[Array, Array]:
@@ -82,7 +99,7 @@ def text_ratios(
             evidence = Evidence(
                 likelihoods, fit.tokens, field, fields, [readings[index].site for index in present]
             )
-            ratios[field, present], found = _field_ratios(evidence, fit, field, ratios[TITLE, present])
+            ratios[field, present], found = _field_ratios(evidence, fit, ratios[TITLE, present])
             explained += [(field, present[index], clue) for index, clue in found] if explain else []
     together = fit.preview if preview else fit.together
     if not explain:
@@ -94,23 +111,36 @@ def text_ratios(
     return joined(together, ratios), [merged(each) for each in clues]
 
 
-def _field_ratios(evidence: Evidence, fit: Fit, field: int, titles: Array) -> tuple[Array, Owned]:
+def _field_ratios(evidence: Evidence, fit: Fit, titles: Array) -> tuple[Array, Owned]:
     """The ratios, and their clues, which cost nothing until they are iterated."""
-    wording, circumstances = evidence.wording(), evidence.circumstances()
-    readers = [fit.fields[field], *filter(None, (fit.stretch, fit.passage) if field == BODY else ())]
-    worded = np.array([weigh(weights, wording) + weights["base"] for weights in readers])
-    lacking, doubts = blind_spots(evidence, circumstances, field, worded)
-    ratios, *parts = worded + doubts + [weigh(weights, circumstances) for weights in readers]
-    chosen = np.zeros(len(ratios), int)
-    for reader, part in enumerate(parts, 1):
-        alone = prevails(part, ratios, np.maximum(titles - PAIRED_PENALTY, 0))
-        ratios[alone], chosen[alone] = part[alone], reader
+    texts, support = np.arange(len(titles)), np.maximum(titles - PAIRED_PENALTY, 0)
+    glances, parts = (fit.glances, (fit.stretch, fit.passage)) if evidence.field == BODY else ((), ())
+    closer = [fit.fields[evidence.field], *filter(None, parts)]
+    chosen, plain = np.zeros(len(texts), int), np.zeros(len(texts), bool)
+    lacking: dict[int, str] = {}
+    doubts = ratios = np.zeros((0, len(texts)))
+    if glances:
+        lacking, doubts, ratios = _judge(evidence, glances, ~plain)
+        chosen, plain = choose_reader(ratios, support), is_plain(ratios, evidence.wordy())
+    evidence.read_closely(~plain)
+    more_lacking, more_doubts, more_ratios = _judge(evidence, closer, ~plain)
+    chosen = np.where(plain, chosen, len(glances) + choose_reader(more_ratios, support))
 
     def clues() -> Owned:
-        for reader in set(chosen.tolist()):
-            found = field_clues(evidence, circumstances, readers[reader])
-            yield from (owned for owned in found if chosen[owned[0]] == reader)
-        for index, where in lacking.items():
-            yield index, Clue(f"few ordinary posts known {where}", "", doubts.item(chosen[index], index))
+        names = "base", *evidence.wording, *evidence.circumstances
+        weights = np.array([[reader.get(name, 0.0) for reader in (*glances, *closer)] for name in names])
+        yield from field_clues(evidence, dict(zip(names, weights[:, chosen], strict=True)))
+        doubt = np.vstack([doubts, more_doubts])[chosen, texts]
+        for index, where in (lacking | more_lacking).items():
+            yield index, Clue(f"few ordinary posts known {where}", "", doubt.item(index))
 
-    return ratios, clues()
+    return np.vstack([ratios, more_ratios])[chosen, texts], clues()
+
+
+def _judge(
+    evidence: Evidence, readers: Sequence[Weights], among: Array
+) -> tuple[dict[int, str], Array, Array]:
+    """The blind spots among some texts and, in a row for each reader, what those take off and the ratios."""
+    worded = np.array([weigh(weights, evidence.wording) + weights["base"] for weights in readers])
+    lacking, doubts = blind_spots(evidence, worded * among)
+    return lacking, doubts, worded + doubts + [weigh(weights, evidence.circumstances) for weights in readers]

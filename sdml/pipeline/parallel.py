@@ -45,8 +45,20 @@ def in_parallel(work: Callable[[In], Out], batches: Iterable[In]) -> Iterator[Ou
 def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
+    _keep_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each batch's arrays back to the system, and fetching them again costs a tenth."""
+    import ctypes
+    import platform
+
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # as in malloc.h
+        ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def _end_with_parent() -> None:

@@ -74,8 +74,6 @@ def _escape_code(html: str) -> str:
 
 
 def _without_tags(html: str) -> str:
-    # The commonest tags go first, since replacing a string is many times faster than matching a pattern.
-    html = html.replace("<p>", "\n").replace("</p>", "\n")
     return _INLINE_TAG.sub("", _BLOCK_TAG.sub("\n", html)) if "<" in html else html
 
 

@@ -13,7 +13,7 @@ from sdml.text.markup import CODE_FOLLOWS, Link, read_body
 LONGEST_TITLE = 300
 LONGEST_BODY = 1_000_000
 # A larger batch looks each common token up fewer times, and takes more memory.
-BATCH_CHARACTERS = 2_000_000
+BATCH_CHARACTERS = 3_000_000
 # With fewer characters of prose, as in "Try this:", the code is the post.
 SHORTEST_PROSE = 80
 TITLE, BODY = 0, 1
