@@ -18,16 +18,20 @@ CONTACT_PULL = {"domain": 3, "phone": 10, "email": 3, "handle": 10}
 def worst_passages(
     singles: Lookup, pairs: Lookup, rarer_here: Array, contacts: dict[str, dict[int, Sighting]], wanted: Array
 ) -> dict[int, str]:
-    """The run of words with the most evidence in each wanted text, widened to a few words at least."""
+    """The run of words with the most evidence in each wanted text, widened to a few words at least.
+
+    A short text is its own passage.
+    """
     words = singles.words
     starts, ends = words.borders[:-1] + 1, words.borders[1:].copy()
-    worded = np.flatnonzero(wanted & (np.diff(words.firsts) > 0))
+    long = wanted & (np.diff(words.firsts) > 0) & (ends - starts > MOST_CHARACTERS)
+    worded = np.flatnonzero(long)
     if len(worded):
-        places = np.flatnonzero(wanted.take(words.text))
+        places = np.flatnonzero(long.take(words.text))
         values = _evidence_at(singles, places, rarer_here.take(places)) + PAIR_SHARE * _evidence_at(
             pairs, places
         )
-        values += _pulls(words, contacts, wanted).take(places) + BONUS
+        values += _pulls(words, contacts, long).take(places) + BONUS
         floor, ceiling = words.firsts[worded], words.firsts[worded + 1] - 1
         first, last = map(
             places.take, _best_runs(values, words.text.take(places), np.searchsorted(places, floor))

@@ -46,7 +46,7 @@ _VIEW = {"tokens": 1.0} | {
 }
 WORDING = {
     f"{view} {feature}": share * weight
-    for view, share in {"title": 1, "body": 1, "passage": 0.5}.items()
+    for view, share in {"title": 1, "body": 1, "passage": 0.15}.items()
     for feature, weight in _VIEW.items()
 }
 _ANYWHERE = {
@@ -62,7 +62,7 @@ CIRCUMSTANCES = (
     _ANYWHERE | {"unfamiliar domain": 1.9, "unfamiliar phone": 4.2, "unfamiliar handle": 4.2, "base": -0.6},
 )
 TOGETHER = {"title for": 1.0, "title against": 0.4, "body for": 1.0, "body against": 0.4}
-WORDING_FIRMNESS, CIRCUMSTANCE_FIRMNESS, TOGETHER_FIRMNESS = 1.0, 30.0, 3.0
+WORDING_FIRMNESS, CIRCUMSTANCE_FIRMNESS, TOGETHER_FIRMNESS = 0.4, 30.0, 3.0
 # With fewer spam posts that have both a title and a body, titles and bodies are paired at random.
 ENOUGH_PAIRS = 2000
 # With fewer ham titles, or bodies, that field is not scored: everything usual in it would look like spam.
