@@ -35,15 +35,21 @@ def serve(app: WSGIApplication, web: WebSettings) -> Iterator[str]:
     server: Any = create_server(
         app, map=channels, sockets=[listener], ident="sdml", max_request_body_size=MAX_REQUEST_BYTES
     )
-    thread = threading.Thread(target=server.run, name="page", daemon=True)
+    stopping = threading.Event()
+
+    def run() -> None:
+        # waitress's own loop cannot be stopped from another thread.
+        while not stopping.is_set():
+            wasyncore.loop(timeout=1, map=channels, count=1)
+
+    thread = threading.Thread(target=run, name="page", daemon=True)
     thread.start()
     host = LOOPBACK_FOR_WILDCARD.get(web.host, web.host)
     try:
         yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
     finally:
         server.task_dispatcher.shutdown(timeout=0.5)
-        # The loop's own thread closes the sockets. It can wake, and close the trigger, before we pull it.
-        with server.trigger.lock:
-            server.trigger.thunks.append(lambda: wasyncore.close_all(channels))
-            server.trigger.pull_trigger()
-        thread.join(timeout=0.5)
+        stopping.set()
+        server.pull_trigger()
+        thread.join()
+        wasyncore.close_all(channels)
