@@ -1,6 +1,6 @@
 """Run sdml and its peers side by side on the three tasks.
 
-python scripts/bench_detection.py CORPUS [--tasks titles posts mail] [--peers LinearSVC ...]
+python scripts/bench_detection.py CORPUS [--tasks titles posts mail] [--peers LinearSVC ...] [--spam 20]
 
 The peers need `pip install '.[bench]'` and bogofilter.
 """
@@ -19,6 +19,7 @@ from peers import PEERS, text_of
 from sdml.model.metrics import area_under_roc, recall_at
 
 LAST_TITLE_BEFORE_THE_REPORTS = 17_599
+DRAWS, HAM_PER_SPAM = 3, 15
 
 
 def titles(corpus):
@@ -71,24 +72,36 @@ def run_sdml(train, test):
         return sdml.log_odds([replace(post, reputation=None, label=None) for post in test])
 
 
+def small(train, spam, seed):
+    chance, labels = np.random.default_rng(seed), is_spam(train)
+    kept = [
+        chance.choice(np.flatnonzero(among), size, replace=False)
+        for among, size in ((labels, spam), (~labels, HAM_PER_SPAM * spam))
+    ]
+    return [train[index] for index in np.sort(np.concatenate(kept))]
+
+
+def compare(train, test, peers):
+    texts = [[text_of(msgspec.structs.asdict(post)) for post in part] for part in (train, test)]
+    scores = [PEERS[name](texts[0], is_spam(train), texts[1]) for name in peers]
+    return [errors(is_spam(test), each) for each in (*scores, run_sdml(train, test))]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--spam", type=int, help=f"train on {DRAWS} random draws with only so much spam")
     options = parser.parse_args()
     for task in options.tasks:
         train, test = TASKS[task](options.corpus)
-        texts = [[text_of(msgspec.structs.asdict(post)) for post in part] for part in (train, test)]
-        results = {
-            name: errors(is_spam(test), PEERS[name](texts[0], is_spam(train), texts[1]))
-            for name in options.peers
-        }
-        ours = errors(is_spam(test), run_sdml(train, test))
-        for name, figures in (results | {"sdml": ours}).items():
+        draws = [small(train, options.spam, seed) for seed in range(DRAWS)] if options.spam else [train]
+        *theirs, ours = results = np.mean([compare(each, test, options.peers) for each in draws], 0)
+        for name, figures in zip([*options.peers, "sdml"], results, strict=True):
             print(f"{task:7}{name:22}{figures[0]:5.1f} /{figures[1]:5.1f} /{figures[2]:6.3f}", flush=True)
-        if results:
-            ratio = np.prod(ours / np.min(list(results.values()), 0)) ** (1 / 3)
+        if theirs:
+            ratio = np.prod(ours / np.min(theirs, 0)) ** (1 / 3)
             print(f"{task:7}{'error ratio':22}{ratio:5.2f}")
 
 

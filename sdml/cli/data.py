@@ -8,24 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from sdml.cli.context import App
+from sdml.cli.options import site_option
 
 if TYPE_CHECKING:
     from sdml.pipeline.tally import Tally
     from sdml.post import Label
     from sdml.sources.files.dates import DateOrder
-
-
-def _host(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    from contextlib import suppress
-
-    from sdml.sources.files.values import host
-
-    if value is None:
-        return None
-    with suppress(ValueError):
-        if "." in value:
-            return host(value)
-    raise click.BadParameter("give the site's host name, such as superuser.com.")
 
 
 @click.command("import")
@@ -36,7 +24,7 @@ def _host(ctx: click.Context, param: click.Parameter, value: str | None) -> str 
     type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
 )
 @click.option("--label", type=click.Choice(["spam", "ham"], False), help="For posts that have no label.")
-@click.option("--site", metavar="HOST", callback=_host, help="For posts that name no site.")
+@site_option
 @click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="How to read a date such as 01/02/2024.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts as a JSON object.")
 @click.pass_obj

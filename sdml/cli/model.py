@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from sdml.cli.context import App
+from sdml.cli.options import site_option
 from sdml.errors import SdmlError
 from sdml.text.printable import printable
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="FILE|URL|-")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a post.")
 @click.option("--explain", is_flag=True, help="Show how the clues add up to the score.")
-@click.option("--site", metavar="HOST", help="The site of posts that name none.")
+@site_option
 @click.pass_obj
 def score(app: App, source: str, as_json: bool, explain: bool, site: str | None) -> None:
     """Score the posts of a file or of standard input, or one post by its link.

@@ -48,8 +48,6 @@ def overview(settings: Settings, storage: Storage) -> Overview:
     problems = dict(live.problems) if live else {}
     if warning := stale_model(storage, now):
         problems["model"] = warning
-    if live and now - live.at > 30:
-        problems["storage"] = f"The daemon has stored nothing for {_span(now - live.at)}. See its log."
     return Overview(
         running=live is not None,
         uptime=now - live.started_at if live else None,

@@ -28,11 +28,9 @@ from sdml.text.words import Array, Words
 def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluation, list[Curve]]:
     with storage.corpus.read() as connection:
         _, through = analysis.extent(connection, 0)
-        drawn = list(strata(connection, through, scale=1 / (1 - TEST_SHARE)))
     with storage.state.read() as connection:
         revision = last_revision(connection)
-    overruled = {post.key for post in corrections(storage, 0, revision, through).unlearned}
-    drawn = [(sort, [post for post in some if post.key not in overruled]) for sort, some in drawn]
+    drawn = strata(storage, through, corrections(storage, 0, revision, through), 1 / (1 - TEST_SHARE))
     posts = [post for _, some in drawn for post in some]
     sample = read_sample(posts)
     starter = load_starter() if settings.starter else None

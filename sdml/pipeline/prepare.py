@@ -32,16 +32,9 @@ def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -
     with storage.state.read() as connection:
         revision = last_revision(connection)
     verdicts = corrections(storage, 0, revision, analyzed.through)
-    overruled = {post.key for post in verdicts.unlearned}
+    posts = [post for _, some in strata(storage, analyzed.through, verdicts) for post in some]
     with storage.corpus.read() as connection:
-        posts = [
-            post
-            for _, some in strata(connection, analyzed.through)
-            for post in some
-            if post.key not in overruled
-        ]
         ordinary = analysis.ordinary_posts(connection)
-    # Judged posts are few and all suspicious, so they add to the counts but stay out of the fit.
     own = add_vocabularies([analyzed.vocabulary, verdicts.vocabulary()])
     starter = load_starter() if settings.starter else None
     sample = read_sample(posts)

@@ -1,28 +1,31 @@
 """Drawing the sample of the corpus that weights are fitted on."""
 
-from collections.abc import Iterator
-
-from sqlalchemy import Connection
+from itertools import product
 
 from sdml.model.sample import MOST, Sample, Sort, choose
 from sdml.model.vocabulary import teaches
 from sdml.pipeline.parallel import in_parallel
 from sdml.post import Post
 from sdml.store import analysis
+from sdml.store.corrections import Corrections
+from sdml.store.database import Storage
 from sdml.text.reading import Reading, batches, read
 
 
-def strata(connection: Connection, through: int, scale: float = 1) -> Iterator[tuple[Sort, list[Post]]]:
-    """The sampled posts of each sort, with and without bodies, each list in time order."""
-    for sort in MOST:
-        for with_body in (False, True):
-            rows = choose(
-                analysis.in_time_order(connection, sort, through, with_body=with_body),
-                sort,
-                with_body=with_body,
-                scale=scale,
-            )
-            yield sort, list(filter(teaches, analysis.posts_at(connection, rows)))
+def strata(
+    storage: Storage, through: int, verdicts: Corrections, scale: float = 1
+) -> list[tuple[Sort, list[Post]]]:
+    """The sampled posts of each sort, with and without bodies, each list in time order.
+
+    Judged posts are few and all suspicious, so they add to the counts but stay out of the fit.
+    """
+    overruled, drawn = {post.key for post in verdicts.unlearned}, []
+    with storage.corpus.read() as connection:
+        for sort, with_body in product(MOST, (False, True)):
+            rows = analysis.in_time_order(connection, sort, through, with_body=with_body)
+            posts = analysis.posts_at(connection, choose(rows, sort, with_body=with_body, scale=scale))
+            drawn.append((sort, [post for post in posts if teaches(post) and post.key not in overruled]))
+    return drawn
 
 
 def read_sample(posts: list[Post]) -> Sample:

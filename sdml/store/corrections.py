@@ -7,6 +7,7 @@ import msgspec
 from sqlalchemy import Connection, Text, func, select, tuple_
 
 from sdml.model.counts import negated
+from sdml.model.model import ModelRecord
 from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
 from sdml.post import ESTABLISHED_REPUTATION, Post
 from sdml.store import corpus
@@ -30,6 +31,12 @@ class Corrections:
 
 def last_revision(connection: Connection) -> int:
     return connection.scalar(select(func.max(verdicts.c.revision))) or 0
+
+
+def last_revision_in(connection: Connection, model: ModelRecord) -> int:
+    """The last of these verdicts that a model holds. It may have been prepared beside another database."""
+    held = verdicts.c.revision <= model.revision, verdicts.c.at <= model.created_at
+    return connection.scalar(select(func.max(verdicts.c.revision)).where(*held)) or 0
 
 
 def judged_contacts(connection: Connection) -> tuple[frozenset[str], Counter[str]]:

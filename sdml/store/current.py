@@ -12,7 +12,7 @@ from sdml.model.overrides import Overrides
 from sdml.model.scorer import Scorer
 from sdml.settings.model import ModelSettings
 from sdml.store import models
-from sdml.store.corrections import corrections, judged_contacts, last_revision
+from sdml.store.corrections import corrections, judged_contacts, last_revision, last_revision_in
 from sdml.store.database import Database, Storage, StorageError
 from sdml.store.rules import all_rules
 from sdml.store.starter import load_starter, starter_version
@@ -48,10 +48,10 @@ class CurrentModel:
                     return self._scorer
                 overrides = Overrides(rules, *judged_contacts(connection))
             if record != self._record:
-                self._load(record)
+                self._load(record, revision)
             if revision > self._since.revision:
                 self._catch_up(record, revision)
-            layers = [self._since.counts] if self._since.revision > record.revision else []
+            layers = [self._since.counts] if self._since.revision > self._held else []
             likelihoods = Likelihoods(self._model.counts, *layers)
             self._scorer: Scorer = Scorer(
                 likelihoods, self._model.fit, self._settings.prior_spam, self._settings.unsure_from, overrides
@@ -82,12 +82,16 @@ class CurrentModel:
         assert active
         return active
 
-    def _load(self, record: ModelRecord) -> None:
+    def _load(self, record: ModelRecord, revision: int) -> None:
         with self._storage.models.read() as connection:
             model = models.load_part(connection, record.id, "model", Model)
             saved = models.load_part(connection, record.id, "since", _Since)
         assert model
-        self._record, self._model, self._since = record, model, saved or _Since(record.revision)
+        with self._storage.state.read() as connection:
+            self._held: int = last_revision_in(connection, record)
+        if not saved or saved.revision > revision or self._held != record.revision:
+            saved = _Since(self._held)
+        self._record, self._model, self._since = record, model, saved
         self._saved = self._since.revision
 
     def _catch_up(self, record: ModelRecord, revision: int) -> None:

@@ -1,5 +1,6 @@
 """What the daemon says of itself, for `status` and the dashboard."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -15,6 +16,7 @@ from sdml.store.database import Database
 # "feed": no connection or no events. "quota": spent. "key": refused. "api": failing. "storage": locked or
 # full. "model": stale. "refresh": the nightly one failed. "worker": a bug.
 Problem = Literal["feed", "quota", "key", "api", "storage", "model", "refresh", "worker"]
+SILENT_SECONDS = 30
 
 
 class Status(msgspec.Struct, frozen=True, kw_only=True):
@@ -77,7 +79,11 @@ def read_status(state: Database) -> Status | None:
         with _lock(state).acquire(blocking=False):
             return msgspec.structs.replace(status, running=False, problems={})
     except Timeout:
-        return status
+        if (age := time.time() - status.at) < SILENT_SECONDS:
+            return status
+        # A daemon that cannot write cannot say so here either.
+        silent = f"The daemon has stored nothing for {age:,.0f} s. See its log."
+        return msgspec.structs.replace(status, problems=status.problems | {"storage": silent})
 
 
 def write_status(connection: Connection, status: Status) -> None:

@@ -8,7 +8,9 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import closing
 
+import msgspec
 import pytest
 import requests
 from live_helpers import (
@@ -24,6 +26,10 @@ from live_helpers import (
     stored,
     until,
 )
+
+from sdml.store import notes
+from sdml.store.daemon_state import Status, write_status
+from sdml.store.database import Storage
 
 
 def test_run_flags_reports_refuses_a_twin_backs_up_and_stops_cleanly(sdml, stand_in, spawn, tmp_path):
@@ -52,6 +58,21 @@ def test_run_flags_reports_refuses_a_twin_backs_up_and_stops_cleanly(sdml, stand
         file.unlink()
     assert len([shutil.copy(copy, sdml.folder) for copy in copies]) == 3
     assert [flag["id"] for flag in sdml.json("flags")] == [10]
+
+
+def test_status_tells_of_a_daemon_that_has_stopped_writing(sdml, stand_in, spawn):
+    daemon = spawn("run")
+    until(lambda: sdml.json("status")[0]["running"])
+    with closing(Storage(sdml.database)) as storage:
+        with storage.state.write() as connection:
+            daemon.process.send_signal(signal.SIGSTOP)
+            last = notes.read(connection, "status", Status)
+            write_status(connection, msgspec.structs.replace(last, at=last.at - 100))
+        try:
+            assert "stored nothing" in sdml.json("status")[0]["problems"]["storage"]
+        finally:
+            daemon.process.send_signal(signal.SIGCONT)
+    until(lambda: "storage" not in sdml.json("status")[0]["problems"])
 
 
 def test_with_no_network_run_says_so_once_mentions_demo_and_fails_its_health_check(sdml, spawn):

@@ -76,6 +76,16 @@ def test_a_spam_answer_is_caught_in_disguise(judge, body):
     assert judge(kind="answer", title="Why does my printer stall?", body=body).verdict == "spam"
 
 
+@pytest.mark.parametrize("before", [0, 5, 10])
+def test_an_advert_with_no_one_damning_phrase_is_caught_in_padding(judge, before):
+    advert = (
+        "<p>We are a family firm with over twenty years of experience. Our team offers a wide range of "
+        "services to clients at affordable prices. We are dedicated to providing the quality that you "
+        'deserve. Visit <a href="https://brightmoor-movers.example">our website</a> today.</p>'
+    )
+    assert judge(kind="answer", body=INNOCENT * before + advert + INNOCENT * (10 - before)).verdict == "spam"
+
+
 def test_an_innocent_half_does_not_excuse_the_other(judge):
     assert judge(title=PITCH, body=INNOCENT * 10).verdict == "spam"
     assert judge(title="How do I parse a date in Python?", body=SPAM).verdict == "spam"

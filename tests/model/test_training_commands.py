@@ -1,7 +1,9 @@
 import json
+import lzma
 import math
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from invented_corpus import corpus, flipped
@@ -38,6 +40,26 @@ def test_a_small_corpus_gives_a_working_model_whose_words_plain_sql_can_read(own
     table = words(own)
     assert table["supplement"][3] > table["supplement"][2] > 0
     assert table["printer"][2] > table["printer"][3] > 0
+
+
+def test_a_model_stored_by_the_first_release_gives_the_scores_that_it_gave_then(own):
+    """The file is what 0.1.0 prepared from `corpus(20, 200)`."""
+    stored = Path(__file__).with_name("models-0.1.0.db.xz").read_bytes()
+    (own.folder / "sdml.models.db").write_bytes(lzma.decompress(stored))
+    bodies = [{"body": post["body"] * 3} for post in corpus(2, 2, first_id=9000)]
+    titles = [{"title": post["title"]} for post in corpus(1, 1, first_id=9000)]
+    assert [each["log_odds"] for each in scores(own, bodies + titles, "--explain")] == approx(
+        [-33.332, 18.683, 20.002, -34.603, 10.063, -30.244], abs=0.001
+    )
+
+
+def test_a_site_given_as_a_link_scores_as_its_host_does(sdml):
+    post = [{"title": "Why do muscle and skin cells need protein?"}]
+    plain, link = (
+        scores(sdml, post, "--site", site)
+        for site in ("biology.stackexchange.com", "https://Biology.StackExchange.com/")
+    )
+    assert plain == link != scores(sdml, post)
 
 
 def test_the_prior_shifts_every_score_alike(sdml):

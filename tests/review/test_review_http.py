@@ -157,8 +157,10 @@ def test_one_filter_gives_the_flags_still_up_that_smokedetector_missed(office, u
 def test_foreign_hosts_and_cross_site_writes_are_refused(office):
     post = office.scan(1)
     url = office.serve()
-    for host in ("evil.example", "127.0.0.1.evil.example:8790", "203.0.113.5", "localhost@evil.example"):
+    for host in ("evil.example", "127.0.0.1.evil.example:8790", "203.0.113.5"):
         assert requests.get(url, headers={"Host": host}).status_code == 403
+    # waitress may refuse a malformed host itself.
+    assert requests.get(url, headers={"Host": "localhost@evil.example"}).status_code in (400, 403)
     for headers in ({"Origin": "https://evil.example"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}):
         assert judge(url, post, "ham", headers=headers).status_code == 403
         assert requests.post(f"{url}lists", headers=headers).status_code == 403

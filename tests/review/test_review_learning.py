@@ -1,6 +1,8 @@
 """What a verdict teaches, through the commands. The posts are invented, and read as ordinary."""
 
+import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
@@ -93,6 +95,19 @@ def test_a_verdict_taken_back_after_training_leaves_no_trace(office, sdml, impor
     assert probes() != untouched
     sdml("label", post.link, "none")
     assert probes() == untouched
+
+
+def test_verdicts_count_with_a_model_that_was_prepared_beside_another_database(office, sdml, tmp_path):
+    sdml("label", office.scan(1).link, "ham")
+    sdml("import", sdml.write("corpus.jsonl", [{"title": "Buy cheap pills", "label": "spam"}]))
+    sdml("prepare")
+    elsewhere = type(sdml)(tmp_path / "elsewhere")
+    shutil.copy(sdml.folder / "sdml.models.db", elsewhere.folder)
+    with ExitStack() as closing:
+        post = type(office)(elsewhere, closing).scan(2, body="<p>Glimmerquartz wobbles the frobnicator</p>")
+    [before] = scores(elsewhere, {"body": post.body})
+    elsewhere("label", post.link, "spam")
+    assert scores(elsewhere, {"body": post.body})[0]["log_odds"] > before["log_odds"]
 
 
 def test_a_verdict_reaches_the_running_daemon(office, sdml, network, until):
