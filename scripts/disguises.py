@@ -46,6 +46,10 @@ def in_code(post, innocent, chance):
     )
 
 
+def in_code_after_prose(post, innocent, chance):
+    return replace(post, body=chance.choice(innocent).body + (in_code(post, innocent, chance).body or ""))
+
+
 def beside_code(post, innocent, chance):
     return replace(post, body=(post.body or "") + CODE)
 
@@ -66,6 +70,7 @@ DISGUISES = {
     "look-alike digits": _some_letters(DIGITS),
     "styled letters": _in_words(lambda word, chance: word.translate(BOLD)),
     "wrapped in code": in_code,
+    "in code after prose": in_code_after_prose,
     "joined by code": beside_code,
     "padded": padded,
 }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sdml.model.likelihoods import Likelihoods
+from sdml.text.markup import CODE_FOLLOWS
 from sdml.text.reading import Field
 
 KINDS = ("domain", "phone", "email", "handle")
@@ -17,7 +18,12 @@ IN_CODE = 0.4
 class Sighting(NamedTuple):
     strength: float
     contact: str
-    place: int = -1  # roughly where the text first has it; -1 if it is too well disguised
+
+
+def place_of(contact: str, field: Field) -> int:
+    """Roughly where the text first has a contact, or -1 if it is too well disguised."""
+    kind, _, value = contact.partition(":")
+    return field.text.lower().find(value[-4:] if kind == "phone" else value.rpartition("/")[2])
 
 
 def weigh_contacts(likelihoods: Likelihoods, fields: Sequence[Field]) -> dict[str, dict[int, Sighting]]:
@@ -29,9 +35,9 @@ def weigh_contacts(likelihoods: Likelihoods, fields: Sequence[Field]) -> dict[st
     hams, spams = (counts[:, :2] + counts[:, 2:]).T.tolist()
     for (index, contact), ham, spam in zip(owned, hams, spams, strict=True):
         if not ham:
-            field, (kind, _, value) = fields[index], contact.partition(":")
-            place = field.text.lower().find(value[-4:] if kind == "phone" else value.rpartition("/")[2])
-            seen = Sighting(IN_CODE if place > field.prose_length else 1.0, contact, place)
+            field, kind = fields[index], contact.partition(":")[0]
+            in_code = CODE_FOLLOWS in field.text and place_of(contact, field) > field.prose_length
+            seen = Sighting(IN_CODE if in_code else 1.0, contact)
             unfamiliar[kind][index] = max(unfamiliar[kind].get(index, seen), seen)
         if spam > SPAM_PER_HAM * ham:
             seen = Sighting(min(math.log1p(spam / (1 + SPAM_PER_HAM * ham)), 2), contact)

@@ -13,7 +13,7 @@ from sdml.model.passages import MOST_CHARACTERS, worst_passages
 from sdml.model.source import Lookup, Source, look_up, rarer_on_site
 from sdml.model.stretches import cohesion, echoes, worst_stretches
 from sdml.model.tables import Table
-from sdml.text.abuse import insults
+from sdml.text.abuse import insults, on_few_keys
 from sdml.text.reading import BODY, Field
 from sdml.text.tokens import FAMILIES
 from sdml.text.words import Array, Words
@@ -93,16 +93,19 @@ class Evidence:
     def _read_bodies(self) -> list[str]:
         """Add the features of the whole and of the stretch, and return how each stretch starts."""
         whole = Words([each.text for each in self.fields])
-        # Code can be the worst passage, but is no part of the rest: pasting some in must excuse nothing.
+        # Code can be the worst stretch, but is no part of the whole: pasting some in must excuse nothing.
         prose_ends = whole.borders[:-1] + [field.read_length for field in self.fields]
         prose = whole.starts <= prose_ends.take(whole.text)
         singles, pairs = (self._look_up("body", family, whole) for family in WORD_FAMILIES)
         own = singles.weights.take(singles.found.token_at) + pairs.weights.take(pairs.found.token_at)
-        stretch, starts = worst_stretches(whole, own, prose_ends)
+        stretch, starts = worst_stretches(whole, own)
         rarer_here = np.zeros(len(prose))
         for lookup in singles, pairs:
-            first, echo = prose & ~lookup.found.repeat, prose & echoes(lookup.found, stretch)
-            body = Source("body", lookup, np.flatnonzero(first))
+            first, echo = (
+                (prose | stretch) & ~lookup.found.repeat,
+                (prose | stretch) & echoes(lookup.found, stretch),
+            )
+            body = Source("body", lookup, np.flatnonzero(prose & first))
             part = Source("stretch", lookup, np.flatnonzero(stretch & (first | echo)))
             if lookup is singles:
                 places = np.flatnonzero(first | echo)
@@ -112,14 +115,14 @@ class Evidence:
                 self.wording["stretch cohesion"] = -10 * cohesion(body, part, np.flatnonzero(echo))
             self._add(body)
             self._add(part)
-        self._passages = partial(worst_passages, singles, pairs, rarer_here, self.contacts)
+        self._passages = partial(worst_passages, self.fields, singles, pairs, rarer_here, self.contacts)
         self.circumstances["insult"] = insults(whole)
         different = np.bincount(singles.found.text, minlength=whole.count)
         values = measure_bodies(self.fields, np.diff(whole.firsts), different)
         for name, value in zip(BODY_MEASURES, values.T, strict=True):
             self.circumstances[name] = self.likelihoods.of_measure(name, value)
         spans = zip(
-            starts.tolist(), np.minimum(starts + MOST_CHARACTERS, prose_ends + 1).tolist(), strict=True
+            starts.tolist(), np.minimum(starts + MOST_CHARACTERS, whole.borders[1:]).tolist(), strict=True
         )
         return [whole.joined[start:end] for start, end in spans]
 
@@ -129,12 +132,14 @@ class Evidence:
         pieces = np.bincount(spelling.lookup.tokens.text, minlength=len(self.fields))
         unseen = spelling.total(spelling.channels["unseen"].values)
         odd = (pieces >= 20) & ((spelling.sizes < 0.35 * pieces) | (unseen > 0.5 * spelling.sizes))
+        odd |= on_few_keys(spelling.words)
         # In a small corpus most pieces are unseen, which says nothing.
         odd &= self.likelihoods.well_read
+        if self.field == BODY:
+            odd &= ~self.wordy()  # an honest post may well hold a key or a dump
         for index in np.flatnonzero(odd).tolist():
-            # A long post may well hold a key or a dump, so its passage alone does not make it gibberish.
             text = self.fields[index].text
-            read = min(len(text), MOST_CHARACTERS) <= pieces[index] and len(set(text.split())) <= 40
+            read = min(len(text), MOST_CHARACTERS) <= pieces[index]
             odd[index] = (
                 read and text.isascii() and sum(map(str.isalpha, text[:1000])) > 0.7 * len(text[:1000])
             )

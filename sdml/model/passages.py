@@ -1,9 +1,12 @@
 """Finding the most spam-like few words of each body, which no padding around it can dilute."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from sdml.model.contact_evidence import Sighting
+from sdml.model.contact_evidence import Sighting, place_of
 from sdml.model.source import Lookup
+from sdml.text.reading import Field
 from sdml.text.words import Array, Words
 
 FEWEST_WORDS = 8
@@ -16,7 +19,12 @@ CONTACT_PULL = {"domain": 3, "phone": 10, "email": 3, "handle": 10}
 
 
 def worst_passages(
-    singles: Lookup, pairs: Lookup, rarer_here: Array, contacts: dict[str, dict[int, Sighting]], wanted: Array
+    fields: Sequence[Field],
+    singles: Lookup,
+    pairs: Lookup,
+    rarer_here: Array,
+    contacts: dict[str, dict[int, Sighting]],
+    wanted: Array,
 ) -> dict[int, str]:
     """The run of words with the most evidence in each wanted text, widened to a few words at least.
 
@@ -31,7 +39,7 @@ def worst_passages(
         values = _evidence_at(singles, places, rarer_here.take(places)) + PAIR_SHARE * _evidence_at(
             pairs, places
         )
-        values += _pulls(words, contacts, long).take(places) + BONUS
+        values += _pulls(fields, words, contacts, long).take(places) + BONUS
         floor, ceiling = words.firsts[worded], words.firsts[worded + 1] - 1
         first, last = map(
             places.take, _best_runs(values, words.text.take(places), np.searchsorted(places, floor))
@@ -54,17 +62,19 @@ def _evidence_at(lookup: Lookup, places: Array, rarer_here: Array | float = 0.0)
     return np.where(ratios > 0, first * (ratios + np.minimum(rarer_here, 0)), ratios)
 
 
-def _pulls(words: Words, contacts: dict[str, dict[int, Sighting]], wanted: Array) -> Array:
+def _pulls(
+    fields: Sequence[Field], words: Words, contacts: dict[str, dict[int, Sighting]], wanted: Array
+) -> Array:
     total = np.zeros(len(words.keys))
     pulls = [
-        (index, seen.place, pull * seen.strength)
+        (index, place, pull * seen.strength)
         for kind, pull in CONTACT_PULL.items()
         for index, seen in contacts[f"unfamiliar {kind}"].items()
-        if seen.place >= 0 and wanted[index]
+        if wanted[index] and (place := place_of(seen.contact, fields[index])) >= 0
     ]
     if pulls:
-        text, place, strength = map(np.array, zip(*pulls, strict=True))
-        word = np.searchsorted(words.ends, words.borders[text] + 1 + place, "right")
+        text, at, strength = map(np.array, zip(*pulls, strict=True))
+        word = np.searchsorted(words.ends, words.borders[text] + 1 + at, "right")
         np.add.at(total, np.minimum(word, words.firsts[text + 1] - 1), strength)
     return total
 

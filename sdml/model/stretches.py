@@ -12,19 +12,18 @@ SENTENCES = (1, 2, 3, 5, 8)
 COMMON = 3e-4
 
 
-def worst_stretches(words: Words, weights: Array, prose_ends: Array) -> tuple[Array, Array]:
-    """Each text's run of prose sentences with the highest scaled sum of `weights`.
+def worst_stretches(words: Words, weights: Array) -> tuple[Array, Array]:
+    """Each text's run of sentences with the highest scaled sum of `weights`.
 
     Returns whether each word is in one, and the character at which each starts.
     """
     borders = sentence_borders(words)
     text = words.text.take(borders[:-1])
-    prose = words.starts.take(borders[:-1]) <= prose_ends.take(text)
     # Whole numbers keep the running sum exact, so that a text's stretch does not depend on its batch.
     before = np.append(0, np.cumsum((1000 * run_sums(weights, borders)).astype(np.int64)))
     best, span = np.full(len(text), -np.inf), np.zeros(len(text), int)
     for size in SENTENCES:
-        last = np.flatnonzero((text[size - 1 :] == text[: max(len(text) - size + 1, 0)]) & prose[size - 1 :])
+        last = np.flatnonzero(text[size - 1 :] == text[: max(len(text) - size + 1, 0)])
         value = (before[last + size] - before[last]) * length_scale(borders[last + size] - borders[last])
         better = value > best[last]
         best[last[better]], span[last[better]] = value[better], size

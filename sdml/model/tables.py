@@ -50,7 +50,8 @@ def distinct(keys: Array, text: Array) -> Distinct:
     unsorted = np.empty_like(both)
     unsorted[places] = both
     token_at, previous = unsorted >> 32, (unsorted & 0xFFFFFFFF) - 1
-    repeat = (previous >= 0) & (text.take(previous) == text)
+    firsts = np.flatnonzero(_changes(text))
+    repeat = previous >= np.repeat(firsts, np.diff(firsts, append=len(text)))
     place = np.flatnonzero(~repeat)
     different = in_order.compress(new_token)
     return Distinct(different, token_at.take(place), text.take(place), place, token_at, previous, repeat)

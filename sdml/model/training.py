@@ -32,10 +32,10 @@ class _Reader(NamedTuple):
     share_for_titles: float  # what rows made of titles count for in its fit
 
 
-WHOLE = _Reader(("",), 0.3)
+WHOLE = _Reader(("",), 1)
 STRETCH = _Reader(("stretch", "passage"), 0.1)
 PASSAGE = _Reader(("passage", "stretch cohesion"), 1)
-GLANCES = _Reader(("body", "stretch"), 0.3), _Reader(("stretch",), 0.3)
+GLANCES = _Reader(("body", "stretch"), 1), _Reader(("stretch",), 0.3)
 # Three readers give an ordinary body three chances of a flag. The whole, which padding fools, pays for them.
 TOLL = 0.5
 
@@ -54,12 +54,19 @@ _ANYWHERE = {
     "contact seen in spam": 2.0,
     "disguised letters": 1.5,
     "insult": 6.0,
-    "gibberish": 3.5,
 }
 CIRCUMSTANCES = (
-    _ANYWHERE | {"unfamiliar domain": 1.5, "unfamiliar phone": 5.5, "unfamiliar handle": 5.5},
+    _ANYWHERE
+    | {"unfamiliar domain": 1.5, "unfamiliar phone": 5.5, "unfamiliar handle": 5.5, "gibberish": 3.5},
     # A spam body nearly always says where to go, so one that does not starts lower.
-    _ANYWHERE | {"unfamiliar domain": 1.9, "unfamiliar phone": 4.2, "unfamiliar handle": 4.2, "base": -0.6},
+    _ANYWHERE
+    | {
+        "unfamiliar domain": 1.9,
+        "unfamiliar phone": 4.2,
+        "unfamiliar handle": 4.2,
+        "gibberish": 6,
+        "base": -0.6,
+    },
 )
 TOGETHER = {"title for": 1.0, "title against": 0.4, "body for": 1.0, "body against": 0.4}
 WORDING_FIRMNESS, CIRCUMSTANCE_FIRMNESS, TOGETHER_FIRMNESS = 0.4, 30.0, 3.0

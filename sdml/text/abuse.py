@@ -1,4 +1,4 @@
-"""Insults, which are too rare in the training data to be learned word by word."""
+"""Insults and keyboard mashing, which are too rare in the training data to be learned word by word."""
 
 import numpy as np
 
@@ -29,3 +29,18 @@ def insults(words: Words) -> Array:
         found[text] = max(found[text], 0.3 if aimed.isdisjoint(near.tolist()) else 1)
     scaled: Array = found * np.minimum(50 / np.maximum(np.diff(words.firsts), 1), 1)
     return scaled
+
+
+def on_few_keys(words: Words) -> Array:
+    """Whether each text has 20 Latin letters or more, but at most six different ones.
+
+    >>> on_few_keys(Words(["asdfsdfasdfasd fsdfdasdf", "It is as it is, and that is that", "aaa"])).tolist()
+    [True, False, False]
+    """
+    letters = np.flatnonzero((words.codes >= ord("a")) & (words.codes <= ord("z")))
+    borders = np.searchsorted(letters, words.borders)
+    keys = np.append(np.uint32(1) << (words.codes[letters] - ord("a")), np.uint32(0))
+    few: Array = (np.diff(borders) >= 20) & (
+        np.bitwise_count(np.bitwise_or.reduceat(keys, borders[:-1])) <= 6
+    )
+    return few

@@ -2,6 +2,8 @@
 
 import html
 import math
+import random
+import string
 
 import pytest
 from hypothesis import given
@@ -56,6 +58,7 @@ def test_a_score_is_the_prior_plus_its_clues_whatever_the_batch(starter, posts, 
         SPAM.replace("weight loss supplement", "w31ght l0ss 5upplem3nt"),
         SPAM.replace("weight loss", "𝐰𝐞𝐢𝐠𝐡𝐭 𝓵𝓸𝓼𝓼"),
         f"<pre><code>{html.escape(PITCH)}</code></pre>",
+        f"{INNOCENT * 3}<pre><code>{html.escape(PITCH)}</code></pre>",
         SPAM + CODE * 5,
         INNOCENT * 10 + SPAM + INNOCENT * 10,
         f"{INNOCENT}<!-- <script> {SPAM}",
@@ -67,6 +70,7 @@ def test_a_score_is_the_prior_plus_its_clues_whatever_the_batch(starter, posts, 
         "digits",
         "styled",
         "in code",
+        "in code after prose",
         "beside code",
         "padded",
         "stray tags",
@@ -84,6 +88,19 @@ def test_an_advert_with_no_one_damning_phrase_is_caught_in_padding(judge, before
         'deserve. Visit <a href="https://brightmoor-movers.example">our website</a> today.</p>'
     )
     assert judge(kind="answer", body=INNOCENT * before + advert + INNOCENT * (10 - before)).verdict == "spam"
+
+
+@pytest.mark.parametrize(
+    "text", ["z" * 40, "sdfasdfsadfsdafasdfsd fasdfsdfa", "WhatWhat" * 9, "qwkjzx hvbnqj xzkqwv jqzxkh"]
+)
+def test_an_answer_of_gibberish_is_caught(judge, text):
+    assert judge(kind="answer", body=f"<p>{text}</p>").verdict == "spam"
+
+
+def test_a_key_in_a_real_question_is_no_gibberish(judge):
+    key = "".join(random.Random(0).choices(string.ascii_letters, k=400))
+    body = f"<p>I was sent this file, and I do not know what it holds. How can I read it?</p><pre>{key}</pre>"
+    assert judge(title="What is in this key file?", body=body).verdict == "ham"
 
 
 def test_an_innocent_half_does_not_excuse_the_other(judge):
