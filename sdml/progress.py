@@ -33,7 +33,7 @@ def progress(doing: str, total: int | None, unit: str = "posts") -> Iterator[Cal
         done += count
         now = time.monotonic()
         rate = done / max(now - started, 1e-6)
-        pace = f"{done:,}{f' of {total:,}' if total else ''} {unit}, {rate:,.0f} a second"
+        pace = f"{done:,}{f' of {total:,}' if total else ''} {unit}, {rate:,.{int(rate < 10)}f} a second"
         bar.update(task, completed=done, pace=pace, refresh=True)
         if not console.is_terminal and now - logged >= SECONDS_BETWEEN_LOG_LINES:
             logged = now

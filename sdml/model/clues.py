@@ -13,8 +13,9 @@ LONGEST_CLUE = 60
 _WORDED = {
     "title size": "length of the title",
     "body size": "length",
-    "stretch size": "length of the most spam-like stretch",
-    "passage size": "length of the most spam-like stretch",
+    # These mostly offset the constant, and would crowd out the clues that tell something.
+    "stretch size": "baseline",
+    "passage size": "baseline",
     "stretch cohesion": "one subject throughout",
 }
 
