@@ -10,7 +10,7 @@ from sdml.text.reading import Field
 from sdml.text.words import Array, Words
 
 FEWEST_WORDS = 8
-MOST_CHARACTERS = 160  # 400 measured no better, and takes much longer
+MOST_CHARACTERS = 160  # longer ones help a small corpus a little, and take much longer
 # A little for each word, so that a passage runs on through neutral ones.
 BONUS = 0.2
 # How much word pairs count, and how strongly a contact draws the passage.
