@@ -6,10 +6,10 @@ import click
 
 
 def _host(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
-    from sdml.sources.files.values import host
-
     if value is None:
         return None
+    from sdml.sources.files.values import host
+
     with suppress(ValueError):
         if "." in value:
             return host(value)

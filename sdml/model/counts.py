@@ -74,9 +74,7 @@ def _count_field(
         counts["site word"] = _tally(on_site << PLACE_BITS, column[text])
         totals.append(_tally(site_keys, column[text]))
         if field == BODY:
-            values = measure_bodies(
-                fields, np.diff(whole.firsts), np.bincount(found.text, minlength=len(fields))
-            )
+            values = measure_bodies(fields, whole, found)
             for name, value in zip(BODY_MEASURES, values.T, strict=True):
                 known = ~np.isnan(value)
                 totals.append(
@@ -86,7 +84,7 @@ def _count_field(
                 )
         if names is not None:
             first = np.empty(len(found.keys), int)
-            first[found.token[::-1]] = found.place[::-1]
+            first[found.token[::-1]] = found.place[::-1]  # backwards, since the last write stays
             add_names(names, dict(zip(found.keys.tolist(), whole.spell(first), strict=True)))
     contacts = name_keys([contact for each in fields for contact in each.contacts])
     counts["contact"] = _tally(contacts, np.repeat(column, [len(each.contacts) for each in fields]))

@@ -117,8 +117,7 @@ class Evidence:
             self._add(part)
         self._passages = partial(worst_passages, self.fields, singles, pairs, rarer_here, self.contacts)
         self.circumstances["insult"] = insults(whole)
-        different = np.bincount(singles.found.text, minlength=whole.count)
-        values = measure_bodies(self.fields, np.diff(whole.firsts), different)
+        values = measure_bodies(self.fields, whole, singles.found)
         for name, value in zip(BODY_MEASURES, values.T, strict=True):
             self.circumstances[name] = self.likelihoods.of_measure(name, value)
         spans = zip(

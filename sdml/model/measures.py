@@ -5,8 +5,9 @@ from string import punctuation
 
 import numpy as np
 
+from sdml.model.tables import Distinct
 from sdml.text.reading import Field
-from sdml.text.words import Array
+from sdml.text.words import Array, Words
 
 # Each measure's bin edges. A value falls in the bin after the last edge that it reaches.
 EDGES: dict[str, tuple[float, ...]] = {
@@ -25,11 +26,12 @@ REPUTATION_SHARES = np.array(
 ).T
 
 
-def measure_bodies(bodies: Sequence[Field], words: Array, different_words: Array) -> Array:
+def measure_bodies(bodies: Sequence[Field], words: Words, found: Distinct) -> Array:
     """One row a body and one column for each of BODY_MEASURES, with NaN where a measure does not apply."""
     links = np.array([_link_measures(body) for body in bodies], float).reshape(-1, 3)
-    some = np.maximum(words, 1)
-    return np.column_stack([words, 100 * links[:, 0] / some, 1 - different_words / some, links[:, 1:]])
+    length, different = np.diff(words.firsts), np.bincount(found.text, minlength=words.count)
+    some = np.maximum(length, 1)
+    return np.column_stack([length, 100 * links[:, 0] / some, 1 - different / some, links[:, 1:]])
 
 
 def bin_of(name: str, values: Array) -> Array:

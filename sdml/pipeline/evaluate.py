@@ -66,8 +66,7 @@ def _numbers(sample: Sample) -> dict[str, Array]:
     for start in range(0, len(sample.spam), POSTS_AT_ONCE):
         bodies = [reading.body for reading in sample.readings[start : start + POSTS_AT_ONCE]]
         words = Words([body.text for body in bodies])
-        different = np.bincount(distinct(words.keys, words.text).text, minlength=len(bodies))
-        values = measure_bodies(bodies, np.diff(words.firsts), different)
+        values = measure_bodies(bodies, words, distinct(words.keys, words.text))
         values[[not body.text for body in bodies]] = np.nan
         parts.append(values)
     reputations = np.array([reading.reputation for reading in sample.readings], float)

@@ -8,10 +8,12 @@ from datetime import UTC, datetime
 import pytest
 import requests
 from selectolax.lexbor import LexborHTMLParser
+from werkzeug import Client, Response
 
 from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.errors import SdmlError
 from sdml.post import Post
+from sdml.review.web.guard import guarded
 from sdml.settings.review import WebSettings
 from sdml.store import daemon_state, scanned
 
@@ -159,8 +161,11 @@ def test_foreign_hosts_and_cross_site_writes_are_refused(office):
     url = office.serve()
     for host in ("evil.example", "127.0.0.1.evil.example:8790", "203.0.113.5"):
         assert requests.get(url, headers={"Host": host}).status_code == 403
-    # waitress may refuse a malformed host itself.
+    # waitress may refuse a malformed host itself, so the guard is also asked directly.
     assert requests.get(url, headers={"Host": "localhost@evil.example"}).status_code in (400, 403)
+    guard = Client(guarded(Response("the page"), WebSettings()))
+    assert guard.get(headers={"Host": "localhost@evil.example"}).status_code == 403
+    assert guard.get(headers={"Host": "localhost"}).text == "the page"
     for headers in ({"Origin": "https://evil.example"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}):
         assert judge(url, post, "ham", headers=headers).status_code == 403
         assert requests.post(f"{url}lists", headers=headers).status_code == 403
