@@ -23,7 +23,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from sdml.demo.player import invented
 from sdml.demo.stackexchange import StandIn
-from sdml.live.traffic import SITES
+from sdml.live.schedule.traffic import SITES
 from sdml.post import Post
 from sdml.sources.files import read_posts
 

@@ -15,8 +15,8 @@ import requests
 
 from sdml.model.score import Score
 from sdml.post import Post
-from sdml.store import daemon_state, reported, scanned, verdicts
 from sdml.store.database import Storage
+from sdml.store.state import daemon_state, reported, scanned, verdicts
 
 MONTH = 30 * 86400
 PAGES = (

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 
 from sdml.demo.api import Api, Request
 from sdml.demo.network import Network
-from sdml.live import followups
-from sdml.live.jobs import EVENTS, Job, Timing
-from sdml.live.scheduler import Scheduler
-from sdml.live.traffic import SITES, SPAM_SHARES, Traffic
+from sdml.live.schedule import followups
+from sdml.live.schedule.jobs import EVENTS, Job, Timing
+from sdml.live.schedule.scheduler import Scheduler
+from sdml.live.schedule.traffic import SITES, SPAM_SHARES, Traffic
 from sdml.quota import DAY, KEYED_QUOTA, Quota
 
 START = 1_700_000_000

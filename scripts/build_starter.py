@@ -18,7 +18,7 @@ from sdml.model.training import fit
 from sdml.model.vocabulary import teaches, vocabulary_of
 from sdml.pipeline.parallel import in_parallel
 from sdml.pipeline.sampling import read_sample
-from sdml.store.starter import STARTER_FILE, save_starter
+from sdml.store.models.starter import STARTER_FILE, save_starter
 
 # The corpus's test files stay out, so that they can still measure the starter.
 FILES = ("titles/train", "ordinary/train", "reported")

@@ -32,11 +32,11 @@ def _adding(action: str, example: str, phrase: str) -> click.Command:
     @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
     @click.pass_obj
     def add(app: App, kind: str, value: str, preview: bool, yes: bool) -> None:
-        from sdml.model.rules import make_rule
+        from sdml.lists.rules import make_rule
         from sdml.review import hits
         from sdml.review.desk import local_user
         from sdml.review.wording import heading
-        from sdml.store import rules
+        from sdml.store.state import rules
 
         rule = make_rule(kind, value, action)
         click.echo(printable(f"Stored posts that the {kind} '{rule.value}' would hit:"))
@@ -66,8 +66,8 @@ def unlist(app: App, kind: str, value: str) -> None:
     Example:
       sdml unlist domain pills.example
     """
-    from sdml.model.rules import make_rule
-    from sdml.store import rules
+    from sdml.lists.rules import make_rule
+    from sdml.store.state import rules
 
     rule = make_rule(kind, value, "block")
     with app.storage.state.write() as connection:
@@ -82,7 +82,7 @@ def unlist(app: App, kind: str, value: str) -> None:
 def lists(app: App, as_json: bool) -> None:
     """Show the block and allow lists."""
     from sdml.review.wording import iso_time
-    from sdml.store import rules
+    from sdml.store.state import rules
 
     with app.storage.state.read() as connection:
         listings = rules.listings(connection)

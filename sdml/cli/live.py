@@ -31,7 +31,7 @@ def run(app: App) -> None:
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        from sdml.live.jobs import Timing
+        from sdml.live.schedule.jobs import Timing
         from sdml.store.database import Database
 
         app.storage.state = Database(app.settings.database, "state", DAEMON_LOCK_WAIT)
@@ -52,7 +52,7 @@ def status(app: App, as_json: bool) -> None:
     """
     import msgspec
 
-    from sdml.live.status import in_words, overview
+    from sdml.live.monitor.status import in_words, overview
 
     state = overview(app.settings, app.storage)
     if as_json:
@@ -103,7 +103,7 @@ def doctor(app: App, wait: float, as_json: bool) -> None:
     """
     import json
 
-    from sdml.live.doctor import Doctor
+    from sdml.live.monitor.doctor import Doctor
 
     failed = []
     for finding in Doctor(app.config_path, app.settings, app.storage, wait).findings():

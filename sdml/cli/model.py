@@ -47,9 +47,9 @@ def score(app: App, source: str, as_json: bool, explain: bool, site: str | None)
 
 
 def _fetch(app: App, link: str) -> "Post":
-    from sdml.sources.links import parse_link
-    from sdml.sources.stackexchange import StackExchange
-    from sdml.store.limiter import Limiter
+    from sdml.sources.stackexchange.api import StackExchange
+    from sdml.sources.stackexchange.links import parse_link
+    from sdml.store.state.limiter import Limiter
 
     settings = app.settings.stackexchange
     return StackExchange(settings, Limiter(app.storage.state, settings)).post(parse_link(link))
@@ -145,7 +145,7 @@ def models(app: App, rollback: bool, number: int | None, as_json: bool) -> None:
     """
     import msgspec
 
-    from sdml.store import models as stored
+    from sdml.store.models import prepared as stored
 
     if rollback and number:
         raise click.UsageError("Give --rollback or --activate, not both.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sdml.live.daemon import Daemon
-    from sdml.live.jobs import Timing
+    from sdml.live.schedule.jobs import Timing
     from sdml.settings import Settings
     from sdml.store.database import Storage
 

@@ -15,8 +15,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from sdml.demo.stackexchange import StandIn
-from sdml.live.health import Health
-from sdml.live.jobs import Timing
+from sdml.live.monitor.health import Health
+from sdml.live.schedule.jobs import Timing
 from sdml.post import Post
 from sdml.settings import Settings
 from sdml.settings.live import HOST_PATTERN, StackExchangeSettings

@@ -15,24 +15,24 @@ from typing import Self
 
 import structlog
 
-from sdml.live import followups
-from sdml.live.backlog import Backlog
 from sdml.live.fetcher import Fetcher
 from sdml.live.flagging import try_model
-from sdml.live.health import Health
 from sdml.live.intake import Intake
-from sdml.live.jobs import Timing
 from sdml.live.listener import Listener
-from sdml.live.reporter import Reporter
+from sdml.live.monitor.health import Health
+from sdml.live.monitor.reporter import Reporter
 from sdml.live.scanner import Scanner
+from sdml.live.schedule import followups
+from sdml.live.schedule.backlog import Backlog
+from sdml.live.schedule.jobs import Timing
 from sdml.live.upkeep import NightlyRefresh, Upkeep
 from sdml.settings import Settings
-from sdml.sources.stackexchange import StackExchange
+from sdml.sources.stackexchange.api import StackExchange
 from sdml.store import notes
 from sdml.store.current import CurrentModel
-from sdml.store.daemon_state import sole_daemon
 from sdml.store.database import Storage, StorageError
-from sdml.store.limiter import Limiter
+from sdml.store.state.daemon_state import sole_daemon
+from sdml.store.state.limiter import Limiter
 
 log = structlog.get_logger()
 SECONDS_TO_STOP = 2

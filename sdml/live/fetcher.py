@@ -2,15 +2,15 @@
 
 import time
 
-from sdml.live import followups
-from sdml.live.backlog import Backlog
-from sdml.live.health import Health
-from sdml.live.jobs import EVENTS, Batch, Timing
+from sdml.live.monitor.health import Health
 from sdml.live.scanner import Scanner
+from sdml.live.schedule import followups
+from sdml.live.schedule.backlog import Backlog
+from sdml.live.schedule.jobs import EVENTS, Batch, Timing
 from sdml.quota import Quota, QuotaSpent
-from sdml.sources.stackexchange import ApiError, ApiRefused, KeyRefused, Page, StackExchange
+from sdml.sources.stackexchange.api import ApiError, ApiRefused, KeyRefused, Page, StackExchange
 from sdml.store.database import StorageError
-from sdml.store.limiter import Limiter, why_spent
+from sdml.store.state.limiter import Limiter, why_spent
 
 IDLE_SECONDS = 0.1
 LONGEST_PAUSE = 120

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 import structlog
 
-from sdml.live.backlog import Backlog
-from sdml.live.health import Health
+from sdml.live.monitor.health import Health
+from sdml.live.schedule.backlog import Backlog
 from sdml.model.score import Score, reasons
 from sdml.model.scorer import Scorer
 from sdml.post import Post
 from sdml.store.current import CurrentModel
-from sdml.store.scanned import Known, Scan, Stage
+from sdml.store.state.scanned import Known, Scan, Stage
 
 log = structlog.get_logger()
 # A call to the scorer has a fixed cost, so for a few previews one pass with clues beats two.

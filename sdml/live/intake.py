@@ -5,14 +5,14 @@ from contextlib import suppress
 from queue import Empty, Queue
 
 from sdml.live import flagging
-from sdml.live.backlog import Backlog
-from sdml.live.health import Health
-from sdml.live.jobs import Job, Timing
 from sdml.live.listener import Arrival
+from sdml.live.monitor.health import Health
+from sdml.live.schedule.backlog import Backlog
+from sdml.live.schedule.jobs import Job, Timing
 from sdml.model.score import Score
-from sdml.store import scanned
 from sdml.store.current import CurrentModel
-from sdml.store.scanned import Known, Scan
+from sdml.store.state import scanned
+from sdml.store.state.scanned import Known, Scan
 
 SUSPICIOUS_FROM = 0.1
 MOST_AT_ONCE = 200

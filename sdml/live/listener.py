@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import structlog
 
-from sdml.live import followups
-from sdml.live.backlog import Backlog
-from sdml.live.health import Health
-from sdml.live.jobs import Job, Timing
+from sdml.live.monitor.health import Health
+from sdml.live.schedule import followups
+from sdml.live.schedule.backlog import Backlog
+from sdml.live.schedule.jobs import Job, Timing
 from sdml.settings import Settings
-from sdml.sources.feed import Event, FeedDropped, FeedError, FeedUnreachable, listen
+from sdml.sources.stackexchange.feed import Event, FeedDropped, FeedError, FeedUnreachable, listen
 
 log = structlog.get_logger()
 LONGEST_RECONNECT = 60

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from sdml.live.jobs import EVENTS, Batch
+from sdml.live.schedule.jobs import EVENTS, Batch
 from sdml.post import Post
-from sdml.sources.api_items import posts_of
-from sdml.sources.stackexchange import Page
-from sdml.store.scanned import Known
+from sdml.sources.stackexchange.api import Page
+from sdml.sources.stackexchange.items import posts_of
+from sdml.store.state.scanned import Known
 
 Stored = Mapping[str, Known]  # by `Post.key`
 

@@ -7,18 +7,19 @@ from queue import SimpleQueue
 
 from msgspec.structs import replace
 
-from sdml.live import flagging, followups
-from sdml.live.backlog import Backlog
-from sdml.live.health import Health
-from sdml.live.jobs import EVENTS, SWEEPS, Batch, Job, Timing
+from sdml.live import flagging
+from sdml.live.monitor.health import Health
 from sdml.live.reply import Reply, Stored
+from sdml.live.schedule import followups
+from sdml.live.schedule.backlog import Backlog
+from sdml.live.schedule.jobs import EVENTS, SWEEPS, Batch, Job, Timing
 from sdml.post import Post
 from sdml.quota import Quota
-from sdml.sources.stackexchange import Page
-from sdml.store import scanned
+from sdml.sources.stackexchange.api import Page
 from sdml.store.current import CurrentModel
 from sdml.store.database import Database
-from sdml.store.scanned import Scan
+from sdml.store.state import scanned
+from sdml.store.state.scanned import Scan
 
 # Threads that wait to be harvested, for each site: ten a day, however busy it is.
 HARVEST_SAMPLE = 30

@@ -12,15 +12,17 @@ from queue import SimpleQueue
 
 import structlog
 
-from sdml.live.backlog import Backlog
-from sdml.live.health import Health
-from sdml.live.jobs import EVENTS
+from sdml.live.monitor.health import Health
+from sdml.live.schedule.backlog import Backlog
+from sdml.live.schedule.jobs import EVENTS
 from sdml.post import Post
 from sdml.quota import DAY, HOUR
 from sdml.settings import Settings
-from sdml.store import corpus, notes, scanned
+from sdml.store import notes
+from sdml.store.corpus import labelled
 from sdml.store.database import Storage, StorageError
-from sdml.store.models import active_model
+from sdml.store.models.prepared import active_model
+from sdml.store.state import scanned
 
 log = structlog.get_logger()
 EXPIRED_AT_ONCE = 200
@@ -67,8 +69,8 @@ class Upkeep:
         try:
             with self._storage.corpus.write() as connection:
                 posts = [self._survivors.get() for _ in range(min(self._survivors.qsize(), 1000))]
-                labelled = corpus.find(connection, [post.key for post in posts])
-                corpus.add(connection, [post for post in posts if post.key not in labelled])
+                known = labelled.find(connection, [post.key for post in posts])
+                labelled.add(connection, [post for post in posts if post.key not in known])
         except StorageError as error:
             # An import or a refresh may hold the corpus for minutes, which is no fault.
             self._health.warn("harvest put off", detail=str(error))

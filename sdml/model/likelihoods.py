@@ -41,6 +41,11 @@ class Likelihoods:
     def named(self, table: str, names: Sequence[str]) -> Array:
         return self.counts(table, name_keys(names) >> PLACE_BITS)
 
+    def in_ham(self, contacts: Sequence[str]) -> Array:
+        """How many ham posts have each contact."""
+        posts: Array = self.named("contact", contacts)[:, ::2].max(1)
+        return posts
+
     def of_tokens(self, family: str, field: int, counts: Array) -> tuple[Array, Array]:
         """P(token|ham) and P(token|spam). They are equal for a token never seen, which so says nothing."""
         totals = self._totals[family]

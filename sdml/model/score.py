@@ -1,9 +1,13 @@
 """What scoring says of a post."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Literal, Protocol
 
 import msgspec
+
+if TYPE_CHECKING:
+    from sdml.text.reading import Reading
+    from sdml.text.words import Array
 
 Verdict = Literal["spam", "unsure", "ham"]
 REASONS = 4
@@ -27,6 +31,13 @@ class Score(msgspec.Struct, frozen=True, gc=False):
     log_odds: float
     verdict: Verdict
     clues: tuple[Clue, ...] = ()  # when asked for: all of them, from most spam-like to most ordinary
+
+
+class Adviser(Protocol):
+    """Evidence that changes between one model and the next: the memory of judged posts, or the lists."""
+
+    def clues(self, readings: Sequence["Reading"], odds: "Array") -> Iterable[tuple[int, Clue]]:
+        """Clues to add to the posts' log odds so far, each with the index of its post."""
 
 
 def reasons(clues: Sequence[Clue]) -> str:

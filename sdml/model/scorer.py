@@ -1,15 +1,14 @@
 """Scoring posts: the prior, plus the evidence of the title, the body and the author."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
 from sdml.model.bayes import log_odds, posterior
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.model import Fit
-from sdml.model.overrides import Overrides
-from sdml.model.score import Clue, Score
+from sdml.model.score import Adviser, Clue, Score
 from sdml.model.weighing import text_ratios
 from sdml.post import Post
 from sdml.text.reading import batches, read
@@ -24,15 +23,17 @@ class Scorer:
     fit: Fit
     prior: float
     unsure_from: float
-    overrides: Overrides = field(default_factory=Overrides)
+    advisers: tuple[Adviser, ...] = ()
 
-    def score(self, posts: Sequence[Post], explain: bool = False, preview: bool = False) -> list[Score]:
+    def score(
+        self,
+        posts: Sequence[Post],
+        explain: bool = False,
+        preview: bool = False,
+        threads: Sequence[Post] = (),
+    ) -> list[Score]:
+        """`threads` holds any other posts of these posts' threads."""
         return [score for batch in batches(posts) for score in self._score(batch, explain, preview)]
-
-    def rare_contacts(self, post: Post) -> set[str]:
-        """The post's domains, phone numbers, addresses and handles that ordinary posts do not use."""
-        reading = read(post)
-        return self.overrides.rare(self.likelihoods, [*reading.title.contacts, *reading.body.contacts])
 
     def _score(self, posts: list[Post], explain: bool, preview: bool) -> list[Score]:
         readings = [read(post) for post in posts]
@@ -42,9 +43,10 @@ class Scorer:
         odds = log_odds(self.prior, ratios + of_author)
         for index in np.flatnonzero(of_author).tolist() if explain else ():
             clues[index].append(Clue(f"reputation {readings[index].reputation:,}", "", of_author.item(index)))
-        for index, clue in self.overrides.clues(self.likelihoods, posts, readings, odds):
-            odds[index] += clue.weight
-            clues[index].append(clue)
+        for adviser in self.advisers:
+            for index, clue in list(adviser.clues(readings, odds)):
+                odds[index] += clue.weight
+                clues[index].append(clue)
         return [
             Score(
                 p_spam,

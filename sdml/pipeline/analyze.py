@@ -11,9 +11,9 @@ from sdml.model.counts import negated
 from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
 from sdml.pipeline.parallel import in_parallel
 from sdml.progress import progress
-from sdml.store import analysis
-from sdml.store.analysis import Analysis
-from sdml.store.corpus import decode_post
+from sdml.store.corpus import analysis
+from sdml.store.corpus.analysis import Analysis
+from sdml.store.corpus.labelled import decode_post
 from sdml.store.database import Storage
 
 # The most tokens kept in each table. These bound memory, whatever the corpus's size.

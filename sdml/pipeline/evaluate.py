@@ -18,10 +18,10 @@ from sdml.pipeline.parallel import in_parallel
 from sdml.pipeline.sampling import read_sample, strata
 from sdml.progress import progress
 from sdml.settings.model import ModelSettings
-from sdml.store import analysis
-from sdml.store.corrections import corrections, last_revision
+from sdml.store.corpus import analysis
 from sdml.store.database import Storage
-from sdml.store.starter import load_starter
+from sdml.store.models.starter import load_starter
+from sdml.store.state.corrections import corrections, last_revision
 from sdml.text.words import Array, Words
 
 

@@ -8,7 +8,7 @@ from sdml.pipeline.fetch_metasmoke import fetch_metasmoke
 from sdml.pipeline.fetch_ordinary import fetch_ordinary
 from sdml.pipeline.tally import Tally
 from sdml.settings import Settings
-from sdml.sources.metasmoke import NO_KEY
+from sdml.sources.metasmoke.api import NO_KEY
 from sdml.store.database import Storage
 
 

@@ -12,7 +12,7 @@ from sdml.pipeline.tally import Tally
 from sdml.progress import progress
 from sdml.report import Report
 from sdml.settings import Settings
-from sdml.sources.metasmoke import Metasmoke, MetasmokeUnavailable, Page
+from sdml.sources.metasmoke.api import Metasmoke, MetasmokeUnavailable, Page
 from sdml.store import notes
 from sdml.store.database import Database, Storage
 

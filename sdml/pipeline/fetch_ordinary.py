@@ -13,14 +13,14 @@ from sdml.pipeline.tally import Tally
 from sdml.progress import progress
 from sdml.quota import QuotaSpent, Turn
 from sdml.settings import Settings
-from sdml.sources.api_items import Item, posts_of
 from sdml.sources.files.json_values import survivor
 from sdml.sources.files.records import BadRecordError, Located
-from sdml.sources.stackexchange import ApiRefused, ApiUnavailable, KeyRefused, StackExchange
+from sdml.sources.stackexchange.api import ApiRefused, ApiUnavailable, KeyRefused, StackExchange
+from sdml.sources.stackexchange.items import Item, posts_of
 from sdml.store import notes
 from sdml.store.database import Storage
-from sdml.store.limiter import Limiter
-from sdml.store.scanned import flagged_ids
+from sdml.store.state.limiter import Limiter
+from sdml.store.state.scanned import flagged_ids
 
 # With a key, a page from each site for 2% of the day's quota; without one, a sixth of it.
 KEYED_REQUESTS = 200

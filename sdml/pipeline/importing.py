@@ -14,9 +14,9 @@ from sdml.progress import progress
 from sdml.sources.files import file_name, read_records
 from sdml.sources.files.dates import DateOrder
 from sdml.sources.files.records import Located, Survivor
-from sdml.store import corpus
+from sdml.store.corpus import labelled
+from sdml.store.corpus.staging import staging
 from sdml.store.database import Storage
-from sdml.store.staging import staging
 
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
@@ -76,7 +76,7 @@ class Import:
 
 def export(storage: Storage, output: BinaryIO) -> None:
     with storage.corpus.read() as connection:
-        for post in corpus.all_posts(connection):
+        for post in labelled.all_posts(connection):
             fields = {
                 name: value for name, value in msgspec.structs.asdict(post).items() if value is not None
             }

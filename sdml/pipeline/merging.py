@@ -10,7 +10,7 @@ from sdml.pipeline.tally import Tally
 from sdml.post import Post
 from sdml.report import Report, winning_post
 from sdml.sources.files.records import Located, Skipped, Survivor
-from sdml.store import corpus, metasmoke_reports
+from sdml.store.corpus import labelled, metasmoke_reports
 
 
 class Entry(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -70,7 +70,7 @@ def merge(connection: Connection, batch: Iterable[Entry], tally: Tally) -> None:
     news: defaultdict[str, _News] = defaultdict(_News)
     for entry in batch:
         news[entry.key].take(entry)
-    stored_posts = corpus.find(connection, news.keys())
+    stored_posts = labelled.find(connection, news.keys())
     stored_reports = metasmoke_reports.find(connection, news.keys())
     changed_reports: list[Report] = []
     changed: dict[str, Post | None] = {}
@@ -91,8 +91,8 @@ def merge(connection: Connection, batch: Iterable[Entry], tally: Tally) -> None:
             changed[key] = post
         _count(tally, stored, post, new.labelled)
     metasmoke_reports.save(connection, changed_reports)
-    corpus.remove(connection, [key for key, post in changed.items() if not post])
-    corpus.add(connection, [post for post in changed.values() if post])
+    labelled.remove(connection, [key for key, post in changed.items() if not post])
+    labelled.add(connection, [post for post in changed.values() if post])
 
 
 def _keep_latest(versions: dict[int, Report], report: Report) -> None:

@@ -20,10 +20,11 @@ from sdml.pipeline.sampling import read_sample, strata
 from sdml.post import Post
 from sdml.progress import progress
 from sdml.settings.model import ModelSettings
-from sdml.store import analysis, corpus, models
-from sdml.store.corrections import corrections, last_revision
+from sdml.store.corpus import analysis, labelled
 from sdml.store.database import Storage
-from sdml.store.starter import load_starter, starter_version
+from sdml.store.models import prepared
+from sdml.store.models.starter import load_starter, starter_version
+from sdml.store.state.corrections import corrections, last_revision
 from sdml.text.tokens import TOKENIZER
 
 
@@ -60,9 +61,9 @@ def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -
             "Look for wrong labels or too few ordinary posts in the corpus, or run 'sdml prepare --force'."
         )
     with storage.models.write() as connection:
-        if starter and not models.active_record(connection):
-            models.save_starter_alone(connection, starter)  # something to roll back to
-        number = models.save(connection, record, built.vocabulary, built.fit, {"check": check})
+        if starter and not prepared.active_record(connection):
+            prepared.save_starter_alone(connection, starter)  # something to roll back to
+        number = prepared.save(connection, record, built.vocabulary, built.fit, {"check": check})
     return changed(record, id=number, active=True)
 
 
@@ -73,9 +74,9 @@ def _objection(
     if own.false_alarms > max(FLOOD * own.ham, 10):
         return f"it would flood the queue. On held-out posts it {own}"
     with storage.models.read() as connection:
-        active = models.active_record(connection)
+        active = prepared.active_record(connection)
         comparable = active and bool(active.starter) == bool(starter)
-        current = models.load_part(connection, active.id, "check", Check) if active and comparable else None
+        current = prepared.load_part(connection, active.id, "check", Check) if active and comparable else None
     if current and current.posts:
         current = current.without_corrected(_stored(storage, current.posts))
         new = Check(current.posts, _ratios_of(current.posts, storage, starter, built, posts))
@@ -116,4 +117,4 @@ def _ratios_of(
 
 def _stored(storage: Storage, posts: list[Post]) -> dict[str, Post]:
     with storage.corpus.read() as connection:
-        return corpus.find(connection, [post.key for post in posts])
+        return labelled.find(connection, [post.key for post in posts])

@@ -6,9 +6,9 @@ from sdml.model.sample import MOST, Sample, Sort, choose
 from sdml.model.vocabulary import teaches
 from sdml.pipeline.parallel import in_parallel
 from sdml.post import Post
-from sdml.store import analysis
-from sdml.store.corrections import Corrections
+from sdml.store.corpus import analysis
 from sdml.store.database import Storage
+from sdml.store.state.corrections import Corrections
 from sdml.text.reading import Reading, batches, read
 
 

@@ -14,9 +14,9 @@ from sdml.quota import HOUR
 from sdml.review.desk import Desk, Wave
 from sdml.review.wording import heading, percent
 from sdml.settings.review import AlertSettings
-from sdml.store import alerts, search
-from sdml.store.daemon_state import Problem
-from sdml.store.search import Filter, Item
+from sdml.store.state import alerts, search
+from sdml.store.state.daemon_state import Problem
+from sdml.store.state.search import Filter, Item
 from sdml.text.printable import printable
 
 Problems = Callable[[], Mapping[Problem, str]]  # those that stand now

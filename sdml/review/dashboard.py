@@ -10,7 +10,7 @@ from sdml.post import Post
 from sdml.review.desk import IN_VIEW, Desk
 from sdml.review.waves import fingerprint
 from sdml.review.wording import duration
-from sdml.store import search, tallies
+from sdml.store.state import search, tallies
 
 TOP = 8
 DELAYS = {
@@ -114,10 +114,9 @@ def _top_domains(desk: Desk, posts: Sequence[Post]) -> list[tuple[str, int]]:
     domains = [
         (name, post) for post in posts for name in fingerprint(post).contacts if name.startswith("domain:")
     ]
-    holder = dict(domains)
     top: list[tuple[str, int]] = []
     for name, count in Counter(name for name, _ in sorted(domains, key=lambda pair: pair[0])).most_common():
-        if len(top) < TOP and name in desk.model.get().rare_contacts(holder[name]):
+        if len(top) < TOP and name in desk.model.memory().rare([name]):
             top.append((name.removeprefix("domain:"), count))
     return top
 

@@ -12,14 +12,14 @@ from sdml.post import Post
 from sdml.review.waves import group
 from sdml.review.wording import counted
 from sdml.settings import Settings
-from sdml.sources.links import parse_link
-from sdml.sources.stackexchange import StackExchange
-from sdml.store import scanned, search, verdicts
+from sdml.sources.stackexchange.api import StackExchange
+from sdml.sources.stackexchange.links import parse_link
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.limiter import Limiter
-from sdml.store.search import Filter, Item, Standing
-from sdml.store.verdicts import Judgement
+from sdml.store.state import scanned, search, verdicts
+from sdml.store.state.limiter import Limiter
+from sdml.store.state.search import Filter, Item, Standing
+from sdml.store.state.verdicts import Judgement
 from sdml.text.contacts import contacts_of
 
 # How many of the newest are in view. Unsure posts can outnumber flags, so they must not crowd them out.
@@ -85,7 +85,9 @@ class Desk:
         return self.waves(items)
 
     def waves(self, items: Sequence[Item]) -> list[Wave]:
-        groups = group([item.post for item in items], lambda post: self.model.get().rare_contacts(post))
+        groups = group(
+            [item.post for item in items], lambda post: self.model.memory().rare(contacts_of(post))
+        )
         return [Wave([items[position] for position in members], contacts) for members, contacts in groups]
 
     def explain(self, post: Post, stage: scanned.Stage = "full") -> Score:

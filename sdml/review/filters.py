@@ -8,7 +8,7 @@ from typing import get_args
 import msgspec
 
 from sdml.errors import SdmlError
-from sdml.store.search import Filter, Standing
+from sdml.store.state.search import Filter, Standing
 from sdml.text.printable import printable
 
 LONGEST_FILTER = 200

@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from sdml.model.rules import Rule, rule_hits
+from sdml.lists.rules import Rule, rule_hits
 from sdml.post import Post
 from sdml.review.evidence import number_pattern
-from sdml.store import search
 from sdml.store.database import Storage
+from sdml.store.state import search
 from sdml.text.folding import fold
 
 # Of the scanned posts, and of each of the corpus's labels. It keeps a preview to a few seconds.

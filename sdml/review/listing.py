@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Any, TextIO
 
 from sdml.review.wording import badges, heading, iso_time, percent
-from sdml.store import search
 from sdml.store.database import Database
-from sdml.store.search import Filter, Item
+from sdml.store.state import search
+from sdml.store.state.search import Filter, Item
 from sdml.text.printable import printable
 
 COLUMNS = (

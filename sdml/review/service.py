@@ -16,7 +16,7 @@ from sdml.review.web.app import create_app, warm_up
 from sdml.review.web.guard import guarded
 from sdml.review.web.server import serve
 from sdml.settings import Settings
-from sdml.sources.metasmoke import Metasmoke
+from sdml.sources.metasmoke.api import Metasmoke
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 

@@ -1,10 +1,10 @@
 """Asking metasmoke which of the newest flags SmokeDetector has reported."""
 
 from sdml.review.desk import IN_VIEW
-from sdml.sources.metasmoke import Metasmoke
-from sdml.store import reported, search
+from sdml.sources.metasmoke.api import Metasmoke
 from sdml.store.database import Database
-from sdml.store.search import Filter, Item
+from sdml.store.state import reported, search
+from sdml.store.state.search import Filter, Item
 
 SOONEST_RECHECK = 15
 LINKS_A_STEP = 50

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from sdml.post import Post
-from sdml.store.search import MOST_COUNTED, Item
+from sdml.store.state.search import MOST_COUNTED, Item
 from sdml.text.markup import read_body
 
 LABELS = {"spam": "spam", "ham": "not spam", "other": "other", None: "undecided"}

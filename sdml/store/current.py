@@ -7,15 +7,16 @@ from dataclasses import dataclass, field
 from sdml.errors import SdmlError
 from sdml.model.counts import Counts, add_counts, no_counts
 from sdml.model.likelihoods import Likelihoods
+from sdml.model.memory.contacts import Memory
 from sdml.model.model import Model, ModelRecord
-from sdml.model.overrides import Overrides
 from sdml.model.scorer import Scorer
 from sdml.settings.model import ModelSettings
-from sdml.store import models
-from sdml.store.corrections import corrections, judged_contacts, last_revision, last_revision_in
+from sdml.store.current_lists import CurrentLists
+from sdml.store.current_memory import CurrentMemory
 from sdml.store.database import Database, Storage, StorageError
-from sdml.store.rules import all_rules
-from sdml.store.starter import load_starter, starter_version
+from sdml.store.models import prepared
+from sdml.store.models.starter import load_starter, starter_version
+from sdml.store.state.corrections import corrections, last_revision, last_revision_in
 from sdml.text.tokens import TOKENIZER
 
 # The counts of this many verdicts are saved, so that a new process need not tokenize them all again.
@@ -34,6 +35,7 @@ class CurrentModel:
     def __init__(self, storage: Storage, settings: ModelSettings) -> None:
         self._storage, self._settings = storage, settings
         self._starter = starter_version()
+        self.lists, self._memory = CurrentLists(storage, settings), CurrentMemory(storage)
         self._lock = threading.Lock()
         self._state: object = None
         self._record: ModelRecord | None = None
@@ -43,25 +45,35 @@ class CurrentModel:
         with self._lock:
             record = self._active()
             with self._storage.state.read() as connection:
-                revision, rules = last_revision(connection), tuple(all_rules(connection))
-                if self._state == (record.id, revision, rules):
-                    return self._scorer
-                overrides = Overrides(rules, *judged_contacts(connection))
-            if record != self._record:
-                self._load(record, revision)
-            if revision > self._since.revision:
-                self._catch_up(record, revision)
-            layers = [self._since.counts] if self._since.revision > self._held else []
-            likelihoods = Likelihoods(self._model.counts, *layers)
-            self._scorer: Scorer = Scorer(
-                likelihoods, self._model.fit, self._settings.prior_spam, self._settings.unsure_from, overrides
+                revision = last_revision(connection)
+            if self._state != (record.id, revision):
+                if record != self._record:
+                    self._load(record, revision)
+                if revision > self._since.revision:
+                    self._catch_up(record, revision)
+                layers = [self._since.counts] if self._since.revision > self._held else []
+                self._likelihoods = Likelihoods(self._model.counts, *layers)
+                self._state = record.id, revision
+            lists = self.lists.get()
+            self._remembered = self._memory.get(
+                record.through, self._likelihoods.in_ham, lists.allowed_contacts
             )
-            self._state = record.id, revision, rules
-            return self._scorer
+            settings = self._settings
+            return Scorer(
+                self._likelihoods,
+                self._model.fit,
+                settings.prior_spam,
+                settings.unsure_from,
+                (self._remembered, lists),
+            )
+
+    def memory(self) -> Memory:
+        self.get()
+        return self._remembered
 
     def _active(self) -> ModelRecord:
         with self._storage.models.read() as connection:
-            record = models.active_record(connection)
+            record = prepared.active_record(connection)
         if not self._settings.starter and (record is None or record.starter):
             raise SdmlError(
                 "With starter = false, sdml needs a model of your corpus alone. "
@@ -76,16 +88,16 @@ class CurrentModel:
     def _install_starter(self, replacing: ModelRecord | None) -> ModelRecord:
         starter = load_starter()
         with self._storage.models.write() as connection:
-            if models.active_record(connection) == replacing:
-                models.save_starter_alone(connection, starter)
-            active = models.active_record(connection)
+            if prepared.active_record(connection) == replacing:
+                prepared.save_starter_alone(connection, starter)
+            active = prepared.active_record(connection)
         assert active
         return active
 
     def _load(self, record: ModelRecord, revision: int) -> None:
         with self._storage.models.read() as connection:
-            model = models.load_part(connection, record.id, "model", Model)
-            saved = models.load_part(connection, record.id, "since", _Since)
+            model = prepared.load_part(connection, record.id, "model", Model)
+            saved = prepared.load_part(connection, record.id, "since", _Since)
         assert model
         with self._storage.state.read() as connection:
             self._held: int = last_revision_in(connection, record)
@@ -101,6 +113,6 @@ class CurrentModel:
             # Only a shortcut, so it never waits for a refresh to finish writing.
             impatient = Database(self._storage.models.path, "models", lock_wait=0)
             with suppress(StorageError), impatient.write() as connection:
-                models.save_part(connection, record.id, "since", self._since)
+                prepared.save_part(connection, record.id, "since", self._since)
                 self._saved = revision
             impatient.close()

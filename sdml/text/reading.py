@@ -44,6 +44,11 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
     body: Field = MISSING
     site: str = ""
     reputation: int | None = None
+    post: Post = Post()
+
+    @property
+    def contacts(self) -> set[str]:
+        return {*self.title.contacts, *self.body.contacts}
 
     def field(self, which: int) -> Field:
         return self.body if which == BODY else self.title
@@ -55,6 +60,7 @@ def read(post: Post) -> Reading:
         as_field(*read_body(post.body[:LONGEST_BODY])) if post.body else MISSING,
         post.site or "",
         post.reputation,
+        post,
     )
 
 

@@ -9,7 +9,7 @@ import requests
 from sdml.demo.metasmoke import timestamp
 from sdml.post import Post
 from sdml.settings.data import MetasmokeSettings
-from sdml.sources.metasmoke import Metasmoke, MetasmokeUnavailable
+from sdml.sources.metasmoke.api import Metasmoke, MetasmokeUnavailable
 
 
 def post(number, label="spam", **fields):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from sdml.pipeline.site_walk import SURVIVAL_SECONDS, TOP_UP_SECONDS, Walk, next_round
 from sdml.post import Post
-from sdml.store.scanned import posts as scanned
+from sdml.store.state.scanned import posts as scanned
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 

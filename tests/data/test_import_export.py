@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdml.pipeline.importing import Import
-from sdml.store import corpus
+from sdml.store.corpus import labelled
 from sdml.store.database import Storage
 
 DUMP = '<posts>\n<row Id="1" PostTypeId="1" Title="One"/>\n<row Id="2" PostTypeId="1" Title="Two"/>\n</posts>'
@@ -96,7 +96,7 @@ def test_a_bad_file_leaves_the_corpus_as_it_was(sdml, exported):
 def test_a_killed_import_leaves_whole_posts_and_the_next_one_finishes_it(sdml, storage, exported):
     def stored():
         with storage.corpus.read() as connection:
-            return corpus.sizes(connection)["ham"]
+            return labelled.sizes(connection)["ham"]
 
     posts = list(map(post, range(20_000)))
     path = sdml.write("posts.jsonl", posts)
@@ -166,7 +166,7 @@ def test_the_newest_labelled_report_wins_whatever_the_order_of_rows_and_runs(his
             path.write_text(json.dumps([rows.pop() for _ in range(random.randint(1, len(rows)))]))
             Import(label=None, site=None, dates=None).run([path], storage)
         with storage.corpus.read() as connection:
-            assert [(each.title, each.label) for each in corpus.all_posts(connection)] == labelled[-1:]
+            assert [(each.title, each.label) for each in labelled.all_posts(connection)] == labelled[-1:]
         storage.close()
 
 

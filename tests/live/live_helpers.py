@@ -8,7 +8,7 @@ import threading
 import time
 from contextlib import closing
 
-from sdml.live.jobs import Timing
+from sdml.live.schedule.jobs import Timing
 from sdml.post import Post
 
 SITE = "superuser.com"

@@ -11,11 +11,11 @@ from live_helpers import SITE, answer, ham
 from sdml.errors import SdmlError
 from sdml.quota import QuotaSpent
 from sdml.settings.load import load_settings
-from sdml.sources.api_items import posts_of
-from sdml.sources.links import parse_link
-from sdml.sources.stackexchange import ApiUnavailable, StackExchange
+from sdml.sources.stackexchange.api import ApiUnavailable, StackExchange
+from sdml.sources.stackexchange.items import posts_of
+from sdml.sources.stackexchange.links import parse_link
 from sdml.store.database import Storage
-from sdml.store.limiter import Limiter
+from sdml.store.state.limiter import Limiter
 
 
 @pytest.fixture

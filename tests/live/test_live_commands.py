@@ -28,8 +28,8 @@ from live_helpers import (
 )
 
 from sdml.store import notes
-from sdml.store.daemon_state import Status, write_status
 from sdml.store.database import Storage
+from sdml.store.state.daemon_state import Status, write_status
 
 
 def test_run_flags_reports_refuses_a_twin_backs_up_and_stops_cleanly(sdml, stand_in, spawn, tmp_path):

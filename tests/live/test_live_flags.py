@@ -5,7 +5,8 @@ import time
 from live_helpers import HAM_BODY, SITE, SPAM_BODY, answer, ham, spam, until
 from msgspec.structs import replace
 
-from sdml.store import corpus, verdicts
+from sdml.store.corpus import labelled
+from sdml.store.state import verdicts
 
 
 def test_clear_spam_is_flagged_by_its_preview_before_any_request(live, stand_in):
@@ -163,7 +164,7 @@ def test_only_unflagged_survivors_with_votes_or_reputation_become_ham(live, stan
 
     def harvested():
         with live.storage.corpus.read() as connection:
-            return {(post.id, post.label) for post in corpus.all_posts(connection)}
+            return {(post.id, post.label) for post in labelled.all_posts(connection)}
 
     assert until(harvested) == {(10, "ham"), (11, "ham")}
 

@@ -12,7 +12,7 @@ from pytest import approx
 
 from sdml.post import Post
 from sdml.sources.files import read_posts
-from sdml.store.starter import STARTER_FILE
+from sdml.store.models.starter import STARTER_FILE
 
 PITCH = (
     "Vexotrim is a natural weight loss supplement that burns fat and boosts your energy. Get your free trial"

@@ -12,9 +12,9 @@ from sdml.post import Post
 from sdml.review.desk import Desk
 from sdml.review.service import review_service
 from sdml.settings.load import load_settings
-from sdml.store import scanned, search
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
+from sdml.store.state import scanned, search
 
 CHROMIUM_FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 PATIENCE_SECONDS = 30

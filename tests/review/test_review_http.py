@@ -15,7 +15,7 @@ from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.review.web.guard import guarded
 from sdml.settings.review import WebSettings
-from sdml.store import daemon_state, scanned
+from sdml.store.state import daemon_state, scanned
 
 
 def texts(url, selector, **query):

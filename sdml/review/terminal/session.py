@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from sdml.model.score import Score
 from sdml.review.desk import Desk, Seen, TextChanged, Wave
 from sdml.review.wording import LABELS, counted
-from sdml.store import search
-from sdml.store.search import Filter, Item
-from sdml.store.verdicts import Judgement
+from sdml.store.state import search
+from sdml.store.state.search import Filter, Item
+from sdml.store.state.verdicts import Judgement
 
 
 class Session:

@@ -13,8 +13,8 @@ from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.filters import waiting
 from sdml.review.web import pages, queue
 from sdml.review.web.body import inert_body, marked
-from sdml.store.daemon_state import read_status
 from sdml.store.database import StorageError
+from sdml.store.state.daemon_state import read_status
 from sdml.text.printable import printable
 
 STATUS_CODES = {TextChanged: 409, StorageError: 503}

@@ -7,14 +7,14 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from sdml.errors import SdmlError
-from sdml.model.rules import KINDS, make_rule
+from sdml.lists.rules import KINDS, make_rule
 from sdml.post import Post
 from sdml.review import hits
 from sdml.review.dashboard import SPANS, figures
 from sdml.review.filters import read_filter
 from sdml.review.web.context import desk, operator
-from sdml.sources.links import parse_link
-from sdml.store import rules, search
+from sdml.sources.stackexchange.links import parse_link
+from sdml.store.state import rules, search
 
 routes = Blueprint("pages", __name__)
 PAGE_SIZE = 50

@@ -10,9 +10,9 @@ from sdml.review.desk import Seen, Wave
 from sdml.review.filters import waiting
 from sdml.review.waves import fingerprint
 from sdml.review.web.context import desk, operator
-from sdml.store import search, verdicts
-from sdml.store.search import Item
-from sdml.store.verdicts import Judgement
+from sdml.store.state import search, verdicts
+from sdml.store.state.search import Item
+from sdml.store.state.verdicts import Judgement
 
 routes = Blueprint("queue", __name__)
 MOST_ENTRIES = 50

@@ -15,7 +15,7 @@ from sdml.report import Report, feedback_label
 from sdml.sources.files import values
 from sdml.sources.files.dates import DateOrder, Dates
 from sdml.sources.files.records import MAX_POST_CHARACTERS, BadRecordError, Located, Record
-from sdml.sources.links import parse_link
+from sdml.sources.stackexchange.links import parse_link
 
 T = TypeVar("T")
 

@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from sdml.post import Post
-from sdml.sources.api_items import posts_of, read_item
 from sdml.sources.files.fields import Reading, checked
 from sdml.sources.files.records import MAX_NESTING, TOO_DEEP, BadRecordError, Located, Survivor
 from sdml.sources.files.values import host
+from sdml.sources.stackexchange.items import posts_of, read_item
 from sdml.text.printable import printable
 
 # Unlike msgspec it takes what careless programs write: raw control characters, lone surrogates and NaN.

@@ -23,7 +23,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from sdml.model.score import Clue, Score
 from sdml.post import Post
-from sdml.store.verdicts import label_of, verdicts
+from sdml.store.state.verdicts import label_of, verdicts
 
 Stage = Literal["preview", "full"]
 CLUES_KEPT_EACH_WAY = 8

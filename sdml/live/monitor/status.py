@@ -4,15 +4,16 @@ import time
 
 import msgspec
 
-from sdml.live.reporter import unchecked_in_words
+from sdml.live.monitor.reporter import unchecked_in_words
 from sdml.live.upkeep import stale_model
 from sdml.quota import DAY, HOUR
 from sdml.settings import Settings
-from sdml.store import corpus, scanned
-from sdml.store.daemon_state import Problem, read_status
+from sdml.store.corpus import labelled
 from sdml.store.database import Storage
-from sdml.store.limiter import Limiter
-from sdml.store.models import active_model
+from sdml.store.models.prepared import active_model
+from sdml.store.state import scanned
+from sdml.store.state.daemon_state import Problem, read_status
+from sdml.store.state.limiter import Limiter
 
 
 class Overview(msgspec.Struct, kw_only=True):
@@ -44,7 +45,7 @@ def overview(settings: Settings, storage: Storage) -> Overview:
     with storage.state.read() as connection:
         posts, flags = scanned.sizes(connection)
     with storage.corpus.read() as connection:
-        labelled = corpus.sizes(connection)
+        sizes = labelled.sizes(connection)
     problems = dict(live.problems) if live else {}
     if warning := stale_model(storage, now):
         problems["model"] = warning
@@ -61,8 +62,8 @@ def overview(settings: Settings, storage: Storage) -> Overview:
         quota_spendable=quota.spendable,
         posts=posts,
         flags=flags,
-        corpus_spam=labelled["spam"],
-        corpus_ham=labelled["ham"],
+        corpus_spam=sizes["spam"],
+        corpus_ham=sizes["ham"],
         model=model.id if model else None,
         model_age=now - model.created_at if model else None,
         problems=problems,

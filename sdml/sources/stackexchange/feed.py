@@ -13,8 +13,8 @@ import websocket
 from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.settings.live import HOST_PATTERN
-from sdml.sources.api_items import Timestamp, plain_text
-from sdml.sources.stackexchange import USER_AGENT
+from sdml.sources.stackexchange.api import USER_AGENT
+from sdml.sources.stackexchange.items import Timestamp, plain_text
 
 CHANNEL = "155-questions-active"
 CONNECT_SECONDS = 10

@@ -13,7 +13,7 @@ from sdml.model.model import Fit, Model, ModelRecord, Starter
 from sdml.model.packing import pack, unpack
 from sdml.model.vocabulary import Vocabulary
 from sdml.store.database import Storage
-from sdml.store.starter import starter_version
+from sdml.store.models.starter import starter_version
 from sdml.text.tokens import TOKENIZER
 
 T = TypeVar("T")

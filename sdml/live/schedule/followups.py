@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from sdml.live.jobs import Job, Timing
+from sdml.live.schedule.jobs import Job, Timing
 from sdml.quota import DAY, Quota
 
 POLLED_SITE = "stackoverflow.com"

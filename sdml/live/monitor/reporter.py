@@ -10,14 +10,14 @@ from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from sdml.live.backlog import Backlog
-from sdml.live.health import Count, Health
-from sdml.live.jobs import Timing
+from sdml.live.monitor.health import Count, Health
+from sdml.live.schedule.backlog import Backlog
+from sdml.live.schedule.jobs import Timing
 from sdml.quota import DAY
-from sdml.store import daemon_state
-from sdml.store.daemon_state import Problem, Sample, Status
 from sdml.store.database import Database
-from sdml.store.limiter import Limiter
+from sdml.store.state import daemon_state
+from sdml.store.state.daemon_state import Problem, Sample, Status
+from sdml.store.state.limiter import Limiter
 
 HISTORY_DAYS = 30
 WARN_OF_UNCHECKED_FROM = 0.05

@@ -17,8 +17,8 @@ from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.quota import QuotaSpent, Turn
 from sdml.settings.live import StackExchangeSettings
-from sdml.sources.api_items import Item, posts_of, read_item
-from sdml.sources.links import PostLink
+from sdml.sources.stackexchange.items import Item, posts_of, read_item
+from sdml.sources.stackexchange.links import PostLink
 
 USER_AGENT = f"sdml/{__version__} (spam detector)"
 PAGE_SIZE = 100
@@ -44,7 +44,7 @@ class KeyRefused(ApiRefused):
 
 
 class Limiter(Protocol):
-    """What the client needs of `sdml.store.limiter.Limiter`."""
+    """What the client needs of `sdml.store.state.limiter.Limiter`."""
 
     def turn(self) -> AbstractContextManager[Turn]: ...
     def saved_filter(self) -> str | None: ...

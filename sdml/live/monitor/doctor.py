@@ -9,17 +9,17 @@ from typing import Literal, NamedTuple
 
 from sdml.errors import SdmlError
 from sdml.live.flagging import try_model
-from sdml.live.followups import POLLED_SITE
+from sdml.live.schedule.followups import POLLED_SITE
 from sdml.live.upkeep import stale_model
 from sdml.quota import KEYLESS_QUOTA
 from sdml.settings import Settings
-from sdml.sources.feed import FeedError, listen
-from sdml.sources.metasmoke import NO_KEY, Metasmoke
-from sdml.sources.stackexchange import ApiUnavailable, StackExchange
+from sdml.sources.metasmoke.api import NO_KEY, Metasmoke
+from sdml.sources.stackexchange.api import ApiUnavailable, StackExchange
+from sdml.sources.stackexchange.feed import FeedError, listen
 from sdml.store.backup import check_integrity
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.limiter import Limiter
+from sdml.store.state.limiter import Limiter
 
 LOW_DISK_BYTES = 500 * 10**6
 

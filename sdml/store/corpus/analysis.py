@@ -9,7 +9,7 @@ from sdml.model.packing import pack, unpack
 from sdml.model.sample import Sort
 from sdml.model.vocabulary import Vocabulary
 from sdml.post import Post
-from sdml.store.corpus import decode_post, posts
+from sdml.store.corpus.labelled import decode_post, posts
 from sdml.text.tokens import TOKENIZER
 
 ROWS_AT_ONCE = 5000

@@ -15,7 +15,7 @@ from sdml.settings.data import MetasmokeSettings
 from sdml.sources.files.fields import Reading
 from sdml.sources.files.json_values import LENIENT
 from sdml.sources.files.records import Located
-from sdml.sources.stackexchange import USER_AGENT
+from sdml.sources.stackexchange.api import USER_AGENT
 
 NO_KEY = (
     "Fetching from metasmoke needs an API key. Ask a Charcoal admin for one (see https://charcoal-se.org), "

@@ -10,9 +10,9 @@ from sdml.model.counts import negated
 from sdml.model.model import ModelRecord
 from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
 from sdml.post import ESTABLISHED_REPUTATION, Post
-from sdml.store import corpus
+from sdml.store.corpus import labelled
 from sdml.store.database import Storage
-from sdml.store.verdicts import verdicts
+from sdml.store.state.verdicts import verdicts
 
 KEYS_AT_ONCE = 5000
 
@@ -67,7 +67,7 @@ def corrections(storage: Storage, since: int, until: int, through: int) -> Corre
         last = {(row.site, row.id, row.text_hash): row for row in log if row.revision <= revision}
         states.append(
             [
-                msgspec.structs.replace(corpus.decode_post(row.post), label=row.label)
+                msgspec.structs.replace(labelled.decode_post(row.post), label=row.label)
                 for row in last.values()
                 if row.label
             ]
@@ -85,7 +85,9 @@ def corrections(storage: Storage, since: int, until: int, through: int) -> Corre
 def _counted(storage: Storage, keys: list[str], through: int) -> list[Post]:
     found: list[Post] = []
     for start in range(0, len(keys) if through else 0, KEYS_AT_ONCE):
-        wanted = corpus.posts.c.key.in_(keys[start : start + KEYS_AT_ONCE]), corpus.posts.c.seq <= through
+        wanted = labelled.posts.c.key.in_(keys[start : start + KEYS_AT_ONCE]), labelled.posts.c.seq <= through
         with storage.corpus.read() as connection:
-            found += map(corpus.decode_post, connection.scalars(select(corpus.posts.c.post).where(*wanted)))
+            found += map(
+                labelled.decode_post, connection.scalars(select(labelled.posts.c.post).where(*wanted))
+            )
     return list(filter(teaches, found))

@@ -9,13 +9,13 @@ from itertools import count
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from sdml.live.jobs import EVENTS, Batch, Job, Reason
-from sdml.live.scheduler import Scheduler
-from sdml.live.traffic import Activity, Traffic
+from sdml.live.schedule.jobs import EVENTS, Batch, Job, Reason
+from sdml.live.schedule.scheduler import Scheduler
+from sdml.live.schedule.traffic import Activity, Traffic
 from sdml.quota import Quota
 from sdml.settings.live import SitesSettings
-from sdml.store import jobs
 from sdml.store.database import Database
+from sdml.store.state import jobs
 
 
 @dataclass

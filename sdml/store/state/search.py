@@ -9,9 +9,9 @@ from sqlalchemy import Connection, Row, select, text
 
 from sdml.model.score import Clue, Verdict, reasons
 from sdml.post import Post
-from sdml.store import corpus
-from sdml.store.scanned import Stage, clues_of, post_of
-from sdml.store.verdicts import Judgement
+from sdml.store.corpus import labelled
+from sdml.store.state.scanned import Stage, clues_of, post_of
+from sdml.store.state.verdicts import Judgement
 
 Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham"]
 
@@ -95,10 +95,10 @@ def get(connection: Connection, site: str, id: int) -> Item | None:
 def newest_in_corpus(connection: Connection, label: str, limit: int) -> Iterator[tuple[str, Post]]:
     """Keys and posts from the corpus's database."""
     newest = (
-        select(corpus.posts.c.seq).filter_by(label=label).order_by(corpus.posts.c.seq.desc()).limit(limit)
+        select(labelled.posts.c.seq).filter_by(label=label).order_by(labelled.posts.c.seq.desc()).limit(limit)
     )
-    query = select(corpus.posts.c.key, corpus.posts.c.post).where(corpus.posts.c.seq.in_(newest))
-    return ((key, corpus.decode_post(post)) for key, post in connection.execute(query))
+    query = select(labelled.posts.c.key, labelled.posts.c.post).where(labelled.posts.c.seq.in_(newest))
+    return ((key, labelled.decode_post(post)) for key, post in connection.execute(query))
 
 
 def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:

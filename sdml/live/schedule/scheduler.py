@@ -11,8 +11,8 @@ from collections import Counter, defaultdict
 from heapq import heappop, heappush
 from itertools import count
 
-from sdml.live.jobs import EVENTS, SWEEPS, WEIGHTS, Batch, Job
-from sdml.live.traffic import Traffic
+from sdml.live.schedule.jobs import EVENTS, SWEEPS, WEIGHTS, Batch, Job
+from sdml.live.schedule.traffic import Traffic
 from sdml.quota import DAY, Quota
 
 MOST_IDS = 99  # the API takes 100, and one is kept for `_unrepeated`

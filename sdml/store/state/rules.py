@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, Float, MetaData, Table, Text, select
 
-from sdml.model.rules import Rule
+from sdml.lists.rules import Rule
 
 rules = Table(
     "rules",

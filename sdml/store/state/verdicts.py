@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Column, Connection, Float, Integer, LargeBinary, MetaData, Table, Text, select, sql
 
 from sdml.post import Post
-from sdml.store.corpus import decode_post
+from sdml.store.corpus.labelled import decode_post
 
 Judgement = Literal["spam", "ham", "other"]
 

@@ -9,8 +9,8 @@ from typing import Literal
 import structlog
 
 from sdml.errors import SdmlError
-from sdml.store.daemon_state import Problem
 from sdml.store.database import StorageError
+from sdml.store.state.daemon_state import Problem
 
 log = structlog.get_logger()
 Count = Literal["events", "checked", "dropped", "posts", "flags", "requests", "bad_frames", "set_aside"]

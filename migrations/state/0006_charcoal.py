@@ -1,0 +1,8 @@
+"""Charcoal's feedback and the outbox."""
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Block, watch and allow lists. Pure."""

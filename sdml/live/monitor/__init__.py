@@ -1,0 +1,1 @@
+"""How the daemon fares, and telling the outside."""

@@ -1,0 +1,1 @@
+"""Which API request to make next."""

@@ -1,0 +1,1 @@
+"""metasmoke, the volunteers' archive of reported posts."""

@@ -1,0 +1,1 @@
+"""Stack Exchange's feed and API."""

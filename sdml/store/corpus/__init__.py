@@ -1,0 +1,1 @@
+"""The corpus database: labelled posts, their token counts and metasmoke's reports."""

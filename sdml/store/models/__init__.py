@@ -1,0 +1,1 @@
+"""The models database, and the starter model that it begins with."""

@@ -1,0 +1,1 @@
+"""The state database: scanned posts, labels, lists and the daemon's work."""
