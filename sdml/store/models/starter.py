@@ -10,7 +10,7 @@ from sdml.model.model import Starter
 from sdml.model.packing import pack, unpack
 from sdml.model.tables import Table
 
-STARTER_FILE = Path(__file__).parent.parent / "starter.msgpack.xz"
+STARTER_FILE = Path(__file__).parents[2] / "starter.msgpack.xz"
 
 
 def starter_version() -> str:
