@@ -24,6 +24,7 @@ class Post(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     body: str | None = None
     author: str | None = None
     author_id: int | None = None
+    account_id: int | None = None  # the author's on the whole network
     reputation: int | None = None
     created_at: datetime | None = None
     label: Label | None = None
