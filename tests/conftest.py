@@ -1,10 +1,21 @@
 import json
+import shutil
 import subprocess
 import sys
+from contextlib import closing
+from hashlib import blake2b
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+# All that decides what new databases hold: the store, and the layers beneath it.
+DATABASE_SOURCES = (
+    *("migrations/**/*.py", "sdml/*.*", "sdml/settings/model.py"),
+    *(f"sdml/{package}/**/*.py" for package in ("store", "lists", "model", "text")),
+)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -54,6 +65,11 @@ class Sdml:
                 lines += [f"{key} = {json.dumps(value)}" for key, value in table.items()]
         self.config.write_text("\n".join(lines) + "\n")
 
+    def remove_databases(self):
+        """For a test of a first run, which starts from nothing."""
+        for file in self.folder.glob("sdml*.db*"):
+            file.unlink()
+
     def command(self, *args):
         return [sys.executable, "-m", "sdml", "--config", str(self.config), *map(str, args)]
 
@@ -72,6 +88,42 @@ class Sdml:
         return path
 
 
+@pytest.fixture(scope="session")
+def new_databases(request):
+    """A folder with the three databases as a first run leaves them. Copy them; never open them there.
+
+    Making them takes longer than most tests, so workers and later runs share them until their sources change.
+    """
+    sources = sorted(file for pattern in DATABASE_SOURCES for file in ROOT.glob(pattern))
+    key = blake2b(b"".join(file.read_bytes() for file in sources), digest_size=8).hexdigest()
+    cache = request.config.cache.mkdir("databases")
+    with FileLock(cache / "lock"):
+        if not (cache / key).exists():
+            for stale in filter(Path.is_dir, cache.iterdir()):
+                shutil.rmtree(stale)
+            _make_databases(cache / "unfinished")
+            (cache / "unfinished").rename(cache / key)
+    return cache / key
+
+
+def _make_databases(folder):
+    from sdml.settings.model import ModelSettings
+    from sdml.store.current import CurrentModel
+    from sdml.store.database import Storage
+
+    with closing(Storage(folder / "sdml.db")) as storage:
+        for database in storage:
+            with database.read():
+                pass
+        CurrentModel(storage, ModelSettings()).get()
+
+
 @pytest.fixture
-def sdml(tmp_path):
-    return Sdml(tmp_path / "home")
+def sdml(tmp_path, new_databases):
+    """The command, with empty databases and the starter model already unpacked."""
+    sdml = Sdml(tmp_path / "home")
+    for database in new_databases.glob("*.db"):
+        shutil.copy(database, sdml.folder)
+    yield sdml
+    # pytest keeps the folders of its last runs, and hundreds of starters would fill a disk.
+    (sdml.folder / "sdml.models.db").unlink(missing_ok=True)
