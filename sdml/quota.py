@@ -5,10 +5,10 @@ from math import ceil
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sdml.clock import DAY as DAY
+from sdml.clock import HOUR as HOUR
 from sdml.errors import SdmlError
 
-HOUR = 3600
-DAY = 24 * HOUR
 KEYED_QUOTA = 10_000
 KEYLESS_QUOTA = 300
 SECONDS_BETWEEN_CALLS = 0.05  # 30 calls a second earn a ban

@@ -1,6 +1,5 @@
 """metasmoke's API, version 2: the posts that SmokeDetector reported, and the feedback on them."""
 
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -8,14 +7,13 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import msgspec
-import requests
 
 from sdml.errors import SdmlError
 from sdml.settings.data import MetasmokeSettings
 from sdml.sources.files.fields import Reading
 from sdml.sources.files.json_values import LENIENT
 from sdml.sources.files.records import Located
-from sdml.sources.stackexchange.api import USER_AGENT
+from sdml.sources.transport import Download, Http, TransportError
 
 NO_KEY = (
     "Fetching from metasmoke needs an API key. Ask a Charcoal admin for one (see https://charcoal-se.org), "
@@ -24,7 +22,6 @@ NO_KEY = (
 PAGE_SIZE = 100
 LINKS_A_REQUEST = 50
 TIMEOUT_SECONDS = 60
-MAX_REPLY_BYTES = 32 << 20
 # This filter selects nothing, and so gives every column. Any other goes stale when metasmoke adds a column.
 EVERY_COLUMN = "F"
 NEEDED_COLUMNS = {"id", "title", "body", "link", "is_tp", "is_fp"}
@@ -51,9 +48,7 @@ class Metasmoke:
         if not settings.key:
             raise SdmlError(NO_KEY)
         self._settings = settings
-        self._timeout = timeout
-        self._session = requests.Session()
-        self._session.headers["User-Agent"] = USER_AGENT
+        self._http = Http("metasmoke", timeout=timeout)
 
     def between(self, start: datetime, end: datetime, page: int = 1) -> Page:
         """A page of the reports made between two times, newest first."""
@@ -83,9 +78,10 @@ class Metasmoke:
         return {link for address, link in by_address.items() if address in found}
 
     def _get(self, route: str, query: dict[str, str | int]) -> _Reply:
-        status, content = self._download(route, {**query, "per_page": PAGE_SIZE, "key": self._settings.key})
+        download = self._download(route, {**query, "per_page": PAGE_SIZE, "key": self._settings.key})
+        status = download.status
         try:
-            reply = LENIENT.decode(content.decode(errors="replace"))
+            reply = LENIENT.decode(download.text)
         except (ValueError, RecursionError):
             reply = None
         with suppress(msgspec.ValidationError):
@@ -100,21 +96,9 @@ class Metasmoke:
             raise MetasmokeUnavailable(f"metasmoke sent an unreadable reply (HTTP {status}).")
         raise SdmlError(f"metasmoke refused the request (HTTP {status}). Check metasmoke.url.")
 
-    def _download(self, route: str, query: dict[str, str | int]) -> tuple[int, bytearray]:
+    def _download(self, route: str, query: dict[str, str | int]) -> Download:
         url = f"{self._settings.url.rstrip('/')}/api/v2.0/{route}"
-        deadline = time.monotonic() + self._timeout
-        content = bytearray()
         try:
-            with self._session.get(
-                url, params=query, timeout=self._timeout, stream=True, allow_redirects=False
-            ) as response:
-                for chunk in response.iter_content(1 << 16):
-                    content += chunk
-                    if len(content) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                        raise MetasmokeUnavailable("metasmoke's reply was too long or too slow.")
-        except requests.RequestException:
-            # The error's own text has the URL, and so the key.
-            raise MetasmokeUnavailable(
-                f"metasmoke at {self._settings.url} cannot be reached, or broke off its reply."
-            ) from None
-        return response.status_code, content
+            return self._http.download(url, params=query)
+        except TransportError as error:
+            raise MetasmokeUnavailable(str(error)) from None
