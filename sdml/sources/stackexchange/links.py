@@ -8,7 +8,7 @@ from sdml.post import Kind
 
 _LINK = re.compile(
     r"(?:https?:)?(?://)?(?:www\.)?(?P<site>[a-z0-9-]+(?:\.[a-z0-9-]+)+)"
-    r"/(?P<route>questions|q|answers|a|posts)/(?P<id>[0-9]{1,15})"
+    r"/(?P<route>questions|q|staging-ground|answers|a|posts)/(?P<id>[0-9]{1,15})"
     r"(?:/(?P<rest>[^?#\s]*))?(?:\?[^#\s]*)?(?:#(?P<fragment>\S*))?"
 )
 _ANSWER_IN_PATH = re.compile(r"[^/]*/([0-9]{1,15})/?")
