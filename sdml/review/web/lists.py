@@ -1,0 +1,5 @@
+"""The Lists page."""
+
+from flask import Blueprint
+
+routes = Blueprint("lists", __name__)
