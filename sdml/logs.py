@@ -1,6 +1,7 @@
 """Logs on stderr: one line an event, with no key and no control character in it."""
 
 import logging
+import re
 import sys
 from urllib.parse import quote_plus
 
@@ -10,17 +11,19 @@ from structlog.typing import EventDict, Processor, WrappedLogger
 from sdml.settings import Settings
 from sdml.text.printable import printable
 
+_OPERATORS_TOKEN = re.compile(r"sdml_[0-9a-f]{48}")
+
 
 def configure_logs(settings: Settings) -> None:
     """Route `structlog.get_logger()`, and the warnings of libraries, to stderr."""
-    keys = (settings.stackexchange.key, settings.metasmoke.key, settings.web.password)
-    secrets = [form for key in keys if key for form in (key, quote_plus(key))]
+    secrets = [form for key in settings.secrets for form in (key, quote_plus(key))]
 
     def make_safe(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:
         for name, value in event.items():
             if isinstance(value, str) and name not in ("level", "timestamp"):
                 for secret in secrets:
                     value = value.replace(secret, "***")
+                value = _OPERATORS_TOKEN.sub("***", value)
                 lines = value.splitlines() if name == "exception" else [value]
                 event[name] = "\n".join(map(printable, lines))
         return event

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -34,8 +35,8 @@ def real_data(request):
 
 @pytest.fixture(autouse=True)
 def no_personal_settings(tmp_path, monkeypatch):
-    for name in ("CONFIG", "STACKEXCHANGE_KEY", "METASMOKE_KEY", "WEB_PASSWORD"):
-        monkeypatch.delenv(f"SDML_{name}", raising=False)
+    for name in [name for name in os.environ if name.startswith("SDML_")]:
+        monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
 
@@ -51,6 +52,8 @@ class Sdml:
         self.sections = {
             "stackexchange": {"websocket_url": "ws://127.0.0.1:9/", "api_url": "http://127.0.0.1:9/2.3"},
             "metasmoke": {"url": "http://127.0.0.1:9"},
+            "smokedetector": {"lists_url": "http://127.0.0.1:9"},
+            "chat": {"url": "http://127.0.0.1:9", "login_url": "http://127.0.0.1:9"},
         }
         self.configure()
 

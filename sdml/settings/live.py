@@ -13,7 +13,7 @@ HOST_PATTERN = r"^[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63}){1,4}\Z"
 class StackExchangeSettings(Section, frozen=True, kw_only=True):
     key: str = ""
     websocket_url: str = "wss://qa.sockets.stackexchange.com/"
-    api_url: str = "https://api.stackexchange.com/2.3"
+    api_url: str = "https://api.stackexchange.com/2.4"
     quota_reserve: Annotated[float, Meta(ge=0, lt=1)] = 0.1
     max_requests_per_day: Annotated[int, Meta(ge=0)] | None = None
 

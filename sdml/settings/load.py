@@ -19,6 +19,8 @@ SECRETS_IN_ENVIRONMENT = {
     "SDML_STACKEXCHANGE_KEY": ("stackexchange", "key"),
     "SDML_METASMOKE_KEY": ("metasmoke", "key"),
     "SDML_WEB_PASSWORD": ("web", "password"),
+    "SDML_CHAT_PASSWORD": ("chat", "password"),
+    "SDML_CHAT_COOKIES": ("chat", "cookies"),
 }
 MAX_BYTES = 1 << 20
 
@@ -105,7 +107,7 @@ def _tidied_value(value: Any, kind: Any, name: str) -> Any:
             raise ValueError(
                 f"'{name}' holds a control character. Put a Windows path in single quotation marks."
             )
-        value = value if name == "web.password" else value.strip()
+        value = value if name.endswith(".password") else value.strip()
     if get_origin(kind) is Literal and (value := str(value).lower()) not in get_args(kind):
         raise ValueError(f"'{name}' must be {' or '.join(map(repr, get_args(kind)))}.")
     return value
