@@ -11,6 +11,7 @@ import click
 from sdml import __version__
 from sdml.cli import data, live, model, review
 from sdml.cli.context import App
+from sdml.cli.operators import operators
 from sdml.errors import SdmlError
 from sdml.text.printable import printable
 
@@ -44,7 +45,7 @@ def cli(ctx: click.Context, config: Path | None) -> None:
     ctx.call_on_close(ctx.obj.close)
 
 
-for command in (*live.COMMANDS, *data.COMMANDS, *model.COMMANDS, *review.COMMANDS):
+for command in (*live.COMMANDS, *data.COMMANDS, *model.COMMANDS, *review.COMMANDS, operators):
     cli.add_command(command)
 
 

@@ -11,8 +11,10 @@ from sdml.review import wording
 from sdml.review.desk import Desk, TextChanged
 from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.filters import waiting
-from sdml.review.web import pages, queue
+from sdml.review.web import lists, pages, queue, sign_in
 from sdml.review.web.body import inert_body, marked
+from sdml.review.web.context import IDENTITY
+from sdml.review.web.guard import wants_json
 from sdml.store.database import StorageError
 from sdml.store.state.daemon_state import read_status
 from sdml.text.printable import printable
@@ -23,13 +25,14 @@ STATUS_CODES = {TextChanged: 409, StorageError: 503}
 def create_app(desk: Desk) -> Flask:
     app = Flask("sdml.review")
     app.extensions["desk"] = desk
-    app.register_blueprint(queue.routes)
-    app.register_blueprint(pages.routes)
+    for module in (queue, lists, pages, sign_in):
+        app.register_blueprint(module.routes)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(printable=printable, marked=marked, inert_body=inert_body)
     app.jinja_env.globals.update(
         wording=wording,
         clock=time.time,
+        signed_in=lambda: request.environ.get(IDENTITY),
         highlighter=Highlighter,
         for_and_against=for_and_against,
         daemon_status=lambda: read_status(desk.storage.state),
@@ -56,6 +59,6 @@ def warm_up(app: Flask, desk: Desk) -> None:
 
 
 def _error(message: str, code: int) -> ResponseReturnValue:
-    if request.is_json:
+    if wants_json(request):
         return jsonify(error=message), code
     return render_template("error.html", message=message), code

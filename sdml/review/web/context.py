@@ -2,10 +2,12 @@
 
 from flask import current_app, request
 
-from sdml.review.desk import Desk, local_user
-from sdml.text.printable import printable
+from sdml.review.desk import Desk
+from sdml.review.operators.gate import Gate
+from sdml.review.operators.identity import Identity
 
-LONGEST_NAME = 60
+# The guard leaves these in the WSGI environment.
+GATE, IDENTITY = "sdml.gate", "sdml.identity"
 
 
 def desk() -> Desk:
@@ -13,7 +15,16 @@ def desk() -> Desk:
     return current
 
 
+def gate() -> Gate:
+    current: Gate = request.environ[GATE]
+    return current
+
+
+def identity() -> Identity:
+    who: Identity = request.environ[IDENTITY]
+    return who
+
+
 def operator() -> str:
-    """The name given at sign-in or, with no password, the account that runs sdml."""
-    name = request.authorization and request.authorization.username
-    return printable(name[:LONGEST_NAME]) if name else local_user()
+    """The name to record with a label or a list entry."""
+    return identity().name

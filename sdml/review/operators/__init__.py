@@ -1,0 +1,1 @@
+"""Who is at work: the named operators, and how each person proves their name."""
