@@ -1,0 +1,1 @@
+"""Telling how alike texts are, and finding the like ones among many. Pure."""
