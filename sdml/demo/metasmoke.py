@@ -1,129 +1,171 @@
-"""A stand-in metasmoke on loopback, as strict as the real one: keys, filters, paging and errors."""
+"""A stand-in metasmoke on loopback, as strict as the real one: keys, filters, paging, events and errors."""
 
 import json
-import threading
-from collections import deque
-from contextlib import suppress
+import time
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Literal, Self
-from urllib.parse import parse_qsl, urlsplit
+from itertools import count
+from typing import Any
 
+from sdml.demo.loopback import ERROR_PAGE, Answer, Call, LoopbackServer, Peer
+from sdml.demo.metasmoke_writes import Volunteer, Writes
 from sdml.post import Post
 
 Row = dict[str, Any]
-# None lets one reply through unspoiled.
-Fault = Literal["html", "truncate", "hang", "default columns"] | None
 
+API = "/api/v2.0/"
 DEFAULT_COLUMNS = ("id", "title", "link", "site_id", "user_link", "username", "user_reputation")
-ERROR_PAGE = "<html><h1>We're sorry, but something went wrong.</h1></html>"
+FEEDBACK_COLUMNS = ("id", "post_id", "feedback_type", "user_name")
 
 
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.000Z")
 
 
-class MetasmokeStandIn:
-    """Serves at `url` inside a `with` block."""
+def _now() -> str:
+    return timestamp(datetime.fromtimestamp(time.time(), UTC))
 
-    def __init__(self, key: str = "stand-in-key") -> None:
+
+class MetasmokeStandIn(LoopbackServer):
+    """Beside the usual faults it knows "default columns", a reply that ignores the filter."""
+
+    def __init__(self, key: str = "stand-in-key", ping_seconds: float = 3) -> None:
+        super().__init__(ping_seconds)
         self.key = key
         self.rows: dict[int, Row] = {}
-        self.requests: list[dict[str, str]] = []  # each one's query
-        self.faults: deque[Fault] = deque()  # one for each of the next replies
-        self.closing = threading.Event()
-        self._server = _Server(self)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.feedbacks: dict[int, Row] = {}
+        self.writes = Writes(self)
+        self.subscribers: dict[Peer, str] = {}  # each one's identifier
+        self._feedback_ids = count(1)
 
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+    @property
+    def requests(self) -> list[dict[str, str]]:
+        return [call.query for call in self.calls]
 
     def report(self, post: Post, **columns: Any) -> Row:
-        """Report a post now, with feedback that matches its label. `columns` override the row's."""
-        now = timestamp(datetime.now(UTC))
-        row: Row = {
-            "id": max(self.rows, default=0) + 1,
-            "title": post.title,
-            "body": post.body,
-            "link": post.link and post.link.removeprefix("https:"),
-            "post_creation_date": post.created_at and timestamp(post.created_at),
-            "created_at": now,
-            "updated_at": now,
-            "site_id": 1,
-            "user_link": post.author_id and f"//{post.site}/u/{post.author_id}",
-            "username": post.author,
-            "user_reputation": post.reputation,
-            "stack_exchange_user_id": 1,
-            "why": "Invented reason",
-            "is_tp": post.label == "spam",
-            "is_fp": post.label == "ham",
-            "is_naa": False,
-        } | columns
-        self.rows[row["id"]] = row
+        """Report a post now, with flags that match its label. `columns` override the row's."""
+        with self.lock:
+            row: Row = {
+                "id": max(self.rows, default=0) + 1,
+                "title": post.title,
+                "body": post.body,
+                "link": post.link and post.link.removeprefix("https:"),
+                "post_creation_date": post.created_at and timestamp(post.created_at),
+                "created_at": _now(),
+                "updated_at": _now(),
+                "site_id": 1,
+                "user_link": post.author_id and f"//{post.site}/u/{post.author_id}",
+                "username": post.author,
+                "user_reputation": post.reputation,
+                "stack_exchange_user_id": 1,
+                "why": "Invented reason",
+                "is_tp": post.label == "spam",
+                "is_fp": post.label == "ham",
+                "is_naa": False,
+                "native_id": post.id,
+            } | columns
+            self.rows[row["id"]] = row
+            self._announce("Post", "create", row | {"native_id": None})
+            self._announce("Post", "update", row)
         return row
 
-    def answer(self, path: str, query: dict[str, str], fault: Fault) -> tuple[int, Row | str]:
-        self.requests.append(query)
-        if query.get("key") != self.key:
-            return 403, {"name": "missing_key", "detail": "No key was provided or the key is invalid."}
+    def give_feedback(self, row: Row, type: str | None, by: Volunteer | None = None) -> None:
+        """Replace a volunteer's feedback on a report or, with no type, remove it."""
+        by = by or Volunteer(1, "invented volunteer")
+        with self.lock:
+            for earlier in self.feedback_on(row["id"]):
+                if earlier["user_id"] == by.id:
+                    self._announce("Feedback", "destroy", self.feedbacks.pop(earlier["id"]))
+            if type:
+                given = {"id": next(self._feedback_ids), "post_id": row["id"], "feedback_type": type}
+                given |= {
+                    "user_id": by.id,
+                    "user_name": by.name,
+                    "is_invalidated": False,
+                    "created_at": _now(),
+                }
+                self.feedbacks[given["id"]] = given
+                self._announce("Feedback", "create", given)
+            types = [each["feedback_type"] for each in self.feedback_on(row["id"])]
+            row |= {
+                f"is_{kind}": any(each.startswith(kind) for each in types) for kind in ("tp", "fp", "naa")
+            }
+            row["updated_at"] = _now()
+            self._announce("Post", "update", row)
+
+    def feedback_on(self, report_id: int) -> list[Row]:
+        return [each for each in reversed(self.feedbacks.values()) if each["post_id"] == report_id]
+
+    def answer(self, call: Call) -> Answer:
+        if call.path == "/oauth/token":
+            return self.writes.redeem(call)
+        if (call.query | call.form).get("key") != self.key:
+            return Answer(
+                403, {"name": "missing_key", "detail": "No key was provided or the key is invalid."}
+            )
+        route, query = call.path.removeprefix(API).split("/"), call.query
+        if call.method == "POST":
+            return self.writes.answer(route, call.query | call.form)
         # Other filters are masks over a list of columns that changes with each release.
-        if fault == "html" or query.get("filter", "") not in ("", "F"):
-            return 500, ERROR_PAGE
+        if query.get("filter", "") not in ("", "F"):
+            return Answer(500, ERROR_PAGE)
         try:
-            rows = self._select(path, query)
+            rows = self._select(route, query)
             page, size = max(int(query.get("page", 1)), 1), min(int(query.get("per_page", 10)), 100)
         except (KeyError, ValueError):
-            return 400, {"error": "a parameter is missing or invalid"}
+            return Answer(400, {"error": "a parameter is missing or invalid"})
         if rows is None:
-            return 404, ERROR_PAGE
+            return Answer(404, ERROR_PAGE)
         items = rows[(page - 1) * size : page * size]
-        if "filter" not in query or fault == "default columns":
-            items = [{name: row[name] for name in DEFAULT_COLUMNS} for row in items]
-        return 200, {"items": items, "has_more": page * size < len(rows)}
+        if "filter" not in query or call.fault == "default columns":
+            columns = DEFAULT_COLUMNS if route[0] == "posts" else FEEDBACK_COLUMNS
+            items = [{name: row[name] for name in columns} for row in items]
+        return Answer(200, {"items": [dict(row) for row in items], "has_more": page * size < len(rows)})
 
-    def _select(self, path: str, query: dict[str, str]) -> list[Row] | None:
+    def _select(self, route: list[str], query: dict[str, str]) -> list[Row] | None:
         rows = [row for _, row in sorted(self.rows.items(), reverse=True)]
-        match path:
-            case "/api/v2.0/posts":
+        match route:
+            case ["posts"]:
                 return rows
-            case "/api/v2.0/posts/urls":
+            case ["posts", "urls"]:
                 links = query["urls"].split(",")
                 return [row for row in rows if row["link"] in links]
-            case "/api/v2.0/posts/between":
+            case ["posts", "between"]:
                 start, end = (timestamp(datetime.fromisoformat(query[name])) for name in ("from", "to"))
                 return [row for row in rows if row["created_at"] and start < row["created_at"] < end]
+            case ["posts", ids]:
+                wanted = {*map(int, ids.split(","))}
+                return [row for row in rows if row["id"] in wanted]
+            case ["feedbacks"]:
+                return list(reversed(self.feedbacks.values()))
+            case ["feedbacks", "post", id]:
+                return self.feedback_on(int(id))
         return None
 
+    def admits(self, handshake: Call) -> bool:
+        return handshake.path == "/cable"
 
-class _Server(ThreadingHTTPServer):
-    def __init__(self, stand_in: MetasmokeStandIn) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.stand_in = stand_in
+    def converse(self, peer: Peer, handshake: Call) -> None:
+        peer.send({"type": "welcome"})
+        for command in map(json.loads, peer):
+            if command["command"] == "subscribe" and not self.silent:
+                identifier = command["identifier"]
+                wanted = json.loads(identifier)
+                known = (wanted.get("channel"), wanted.get("key")) == ("ApiChannel", self.key)
+                with self.lock:
+                    peer.send(
+                        {"identifier": identifier, "type": f"{'confirm' if known else 'reject'}_subscription"}
+                    )
+                    self.subscribers |= {peer: identifier} if known else {}
+        with self.lock:
+            self.subscribers.pop(peer, None)
 
+    def heartbeat(self) -> object:
+        return {"type": "ping", "message": int(time.time())}
 
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-
-    def do_GET(self) -> None:
-        stand_in, url = self.server.stand_in, urlsplit(self.path)
-        fault = stand_in.faults.popleft() if stand_in.faults else None
-        status, reply = stand_in.answer(url.path, dict(parse_qsl(url.query, keep_blank_values=True)), fault)
-        if fault == "hang":
-            stand_in.closing.wait(60)
-            return
-        content = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
-        with suppress(ConnectionError):
-            self.send_response(status)
-            self.send_header("Content-Type", "text/html" if isinstance(reply, str) else "application/json")
-            self.send_header("Content-Length", str(len(content)))
-            self.end_headers()
-            self.wfile.write(content[: len(content) // 2] if fault == "truncate" else content)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Requests carry the key, and are kept in `requests` anyway."""
+    def _announce(self, kind: str, event: str, row: Row) -> None:
+        for peer, identifier in () if self.silent else self.subscribers.items():
+            for wanted in json.loads(identifier).get("events", "").split(";"):
+                table, _, events = wanted.partition("#")
+                if table == f"{kind.lower()}s" and event in (events or "create,update").split(","):
+                    message = {"event_type": event, "event_class": kind, "object": row}
+                    peer.send({"identifier": identifier, "message": message})
