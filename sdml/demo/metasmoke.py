@@ -33,13 +33,10 @@ class MetasmokeStandIn(LoopbackServer):
         self.key = key
         self.rows: dict[int, Row] = {}
         self.feedbacks: dict[int, Row] = {}
+        self.requests: list[dict[str, str]] = []  # each one's query
         self.writes = Writes(self)
         self.subscribers: dict[Peer, str] = {}  # each one's identifier
         self._feedback_ids = count(1)
-
-    @property
-    def requests(self) -> list[dict[str, str]]:
-        return [call.query for call in self.calls]
 
     def report(self, post: Post, **columns: Any) -> Row:
         """Report a post now, with flags that match its label. `columns` override the row's."""
@@ -96,6 +93,7 @@ class MetasmokeStandIn(LoopbackServer):
         return [each for each in reversed(self.feedbacks.values()) if each["post_id"] == report_id]
 
     def answer(self, call: Call) -> Answer:
+        self.requests.append(call.query)
         if call.path == "/oauth/token":
             return self.writes.redeem(call)
         if (call.query | call.form).get("key") != self.key:

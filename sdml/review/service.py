@@ -1,15 +1,14 @@
 """The review page and its background work, as one thing to start and stop."""
 
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from wsgiref.types import WSGIApplication
 
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from sdml.review.alerts import Destination, Problems
-from sdml.review.chores import repeating
 from sdml.review.desk import Desk
 from sdml.review.smoke import look_up_reports
 from sdml.review.web.app import create_app, warm_up
@@ -19,6 +18,7 @@ from sdml.settings import Settings
 from sdml.sources.metasmoke.api import Metasmoke
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
+from sdml.workers import Worker, running
 
 ALERT_SECONDS = 1
 LOOKUP_SECONDS = 3
@@ -33,21 +33,32 @@ def review_service(
     mounts: Mapping[str, WSGIApplication],
     problems: Problems | None,
 ) -> Iterator[str]:
-    """Serve the page and `mounts` and ask metasmoke, until the block ends. Yields its URL.
-
-    Given the daemon's `problems`, it also sends alerts.
-    """
-    desk, started = Desk(settings, storage, model), time.time()
+    """Serve the page and `mounts` and do the background work, until the block ends. Yields the page's URL."""
+    desk = Desk(settings, storage, model)
     page = create_app(desk)
-    app = guarded(DispatcherMiddleware(page, dict(mounts)), settings.web)
-    with ExitStack() as running:
-        url = running.enter_context(serve(app, settings.web))
-        if problems:
-            for number, wanted in enumerate(settings.alerts, start=1):
-                destination = Destination(desk, wanted, number, started, problems)
-                running.enter_context(repeating(destination.name, destination.step, ALERT_SECONDS))
-        if settings.metasmoke.key:
-            step = partial(look_up_reports, storage.state, Metasmoke(settings.metasmoke))
-            running.enter_context(repeating("metasmoke lookup", step, LOOKUP_SECONDS))
-        running.enter_context(repeating("preparing the page", lambda _: warm_up(page, desk), WARM_UP_SECONDS))
+    app = guarded(DispatcherMiddleware(page, dict(mounts)), settings.web, storage.state)
+    warming = Worker("preparing the page", partial(warm_up, page, desk), WARM_UP_SECONDS)
+    with (
+        serve(app, settings.web) as url,
+        review_workers(desk, problems) as workers,
+        running([*workers, warming]),
+    ):
         yield url
+
+
+@contextmanager
+def review_workers(desk: Desk, problems: Problems | None) -> Iterator[list[Worker]]:
+    """The background work, not yet started. Only the daemon, which gives its `problems`, sends alerts."""
+    settings, started, workers = desk.settings, time.time(), []
+    if problems:
+        for number, wanted in enumerate(settings.alerts, start=1):
+            destination = Destination(desk, wanted, number, started, problems)
+            workers.append(Worker(destination.name, _timed(destination.step), ALERT_SECONDS))
+    if settings.metasmoke.key:
+        step = partial(look_up_reports, desk.storage.state, Metasmoke(settings.metasmoke))
+        workers.append(Worker("metasmoke lookup", _timed(step), LOOKUP_SECONDS))
+    yield workers
+
+
+def _timed(step: Callable[[float], None]) -> Callable[[], None]:
+    return lambda: step(time.time())

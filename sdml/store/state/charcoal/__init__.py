@@ -1,0 +1,1 @@
+"""What sdml has heard from Charcoal, and what it has said in return."""
