@@ -80,31 +80,37 @@ def web(app: App) -> None:
 
 @click.command()
 @click.argument("link")
-@click.argument("verdict", type=click.Choice(["spam", "ham", "other", "none"], case_sensitive=False))
-@click.option("--who", metavar="NAME", help="Whose verdict it is. By default, your account's name.")
+@click.argument("choice", metavar="{spam|ham|other|none}", type=click.Choice(["spam", "ham", "other", "none"], case_sensitive=False))
+@click.option("--who", metavar="NAME", help="Whose label it is. By default, your account's name.")
 @click.option("--refetch", is_flag=True, help="Judge the text now on the site, not the one that sdml stored.")
+@click.option("--if-undecided", is_flag=True, help="Fail, rather than replace someone else's label.")
 @click.pass_obj
-def label(app: App, link: str, verdict: Any, who: str | None, refetch: bool) -> None:
-    """Record your verdict on a post, fetching it if it was never seen.
+def label(app: App, link: str, choice: Any, who: str | None, refetch: bool, if_undecided: bool) -> None:
+    """Label a post, fetching it if it was never seen.
 
     sdml learns from 'spam' and 'ham' at once. 'other' is for vandalism or a non-answer, and teaches
-    nothing. 'none' takes a verdict back.
+    nothing. 'none' takes a label back. If it replaces someone else's label, it says whose.
 
     \b
     Examples:
       sdml label https://superuser.com/questions/123/a-title spam
       sdml label superuser.com/a/456 ham
     """
-    from sdml.review.desk import Seen, local_user
-    from sdml.review.wording import LABELS, heading
+    from sdml.review.desk import local_user
+    from sdml.review.wording import heading
+    from sdml.store.state.decisions import LABEL_WORDS, describe
     from sdml.text.printable import printable
 
-    desk, judgement = _desk(app), None if verdict == "none" else verdict
-    post = desk.look_up(link, afresh=refetch, or_stored=not refetch).post
-    changed = desk.decide([Seen.of(post)], judgement, printable(who or local_user()))
-    click.echo(
-        printable(f"{'Marked' if changed else 'Already'} {LABELS[judgement]}: {post.link} {heading(post)}")
-    )
+    desk, judgement, name = _desk(app), None if choice == "none" else choice, printable(who or local_user())
+    item, failure = desk.look_up(link, afresh=refetch)
+    if failure and refetch:
+        raise failure
+    done = desk.label(item.post, judgement, who=name, trusted=not who, override=not if_undecided)
+    outcome = f"{'Marked' if done.changed else 'Already'} {LABEL_WORDS[judgement]}"
+    click.echo(printable(f"{outcome}: {item.post.link} {heading(item.post)}"))
+    if done.earlier and done.earlier.who != name:
+        replaced = ", and yours replaces that label" * done.changed
+        click.echo(printable(f"{describe(done.earlier)}{replaced}."))
 
 
 @click.command()
@@ -118,7 +124,7 @@ def label(app: App, link: str, verdict: Any, who: str | None, refetch: bool) -> 
 @click.option("--withdrawn", is_flag=True, help="Also flags that the full post or an edit withdrew.")
 @click.option("--missed", is_flag=True, help="Also posts that you labelled spam and sdml did not flag.")
 @click.option(
-    "--label", type=click.Choice(["spam", "ham", "other", "none"]), help="Only with this verdict of yours."
+    "--label", type=click.Choice(["spam", "ham", "other", "none"]), help="Only with this label."
 )
 @click.option("--site", metavar="HOST", help="Only this site's.")
 @click.option("--since", metavar="WHEN", help="From a date or time (UTC), or an age such as 30m, 2h or 7d.")

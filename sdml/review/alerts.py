@@ -16,7 +16,7 @@ from sdml.review.wording import heading, percent
 from sdml.settings.review import AlertSettings
 from sdml.store.state import alerts, search
 from sdml.store.state.daemon_state import Problem
-from sdml.store.state.search import Filter, Item
+from sdml.store.state.search import Filter, ScannedPost
 from sdml.text.printable import printable
 
 Problems = Callable[[], Mapping[Problem, str]]  # those that stand now
@@ -98,7 +98,7 @@ class Destination:
                 self._send(*message(wave), map(_subject, wave.members), now)
                 return
 
-    def _flags(self, since: float) -> list[Item]:
+    def _flags(self, since: float) -> list[ScannedPost]:
         settings = self._settings
         with self._state.read() as connection:
             return [
@@ -141,5 +141,5 @@ def defuse(text: str) -> str:
     return re.sub(r"\.(?=\w)|:(?=//)", r"(\g<0>)", printable(text[:200]).translate(_DEFUSED))
 
 
-def _subject(item: Item) -> str:
+def _subject(item: ScannedPost) -> str:
     return f"{item.post.key} {item.flagged_at}"

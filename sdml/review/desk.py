@@ -1,10 +1,11 @@
 """What an operator does, whether on the page or in a terminal."""
 
 import getpass
-import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+from uuid import uuid4
 
 from sdml.errors import SdmlError
 from sdml.model.score import Score
@@ -14,47 +15,45 @@ from sdml.review.wording import counted
 from sdml.settings import Settings
 from sdml.sources.stackexchange.api import StackExchange
 from sdml.sources.stackexchange.links import parse_link
+from sdml.store import flags
 from sdml.store.current import CurrentModel
-from sdml.store.database import Storage
-from sdml.store.state import scanned, search, verdicts
+from sdml.store.database import Storage, StorageError
+from sdml.store.state import decisions, labels, scanned, search
+from sdml.store.state.decisions import Seen, Undone
+from sdml.store.state.decisions import TextChanged as TextChanged
+from sdml.store.state.labels import Judgement, Labelling
 from sdml.store.state.limiter import Limiter
-from sdml.store.state.search import Filter, Item, Standing
-from sdml.store.state.verdicts import Judgement
+from sdml.store.state.search import Filter, ScannedPost, Standing
 from sdml.text.contacts import contacts_of
 
 # How many of the newest are in view. Unsure posts can outnumber flags, so they must not crowd them out.
 IN_VIEW: dict[Standing, int] = {"spam": 100, "unsure": 30}
 
 
-class TextChanged(SdmlError):
-    """A verdict came for a text that the post no longer has."""
+class Labelled(NamedTuple):
+    changed: bool
+    earlier: Labelling | None  # the operators' label that stood before
+    stored: Labelling | None  # their last word now; None if the post has never had a label
 
 
-class Seen(NamedTuple):
-    """The text of a post that an operator had before them."""
-
-    site: str
-    id: int
-    text_hash: str
-
-    @classmethod
-    def of(cls, post: Post) -> "Seen":
-        return cls(post.site or "", post.id or 0, post.text_hash)
+class LookUp(NamedTuple):
+    item: ScannedPost
+    failure: SdmlError | None = None  # why this is the stored copy, although the site was asked
 
 
 @dataclass(frozen=True)
 class Wave:
     """Posts that are decided together. Most waves are a single post."""
 
-    members: list[Item]
+    members: list[ScannedPost]
     contacts: list[str]
 
-    def starts_ticked(self, item: Item) -> bool:
+    def starts_ticked(self, item: ScannedPost) -> bool:
         # An established author who quotes a spammer's link may be reporting it.
         return len(self.members) == 1 or not item.post.by_established_author
 
     @property
-    def lead(self) -> Item:
+    def lead(self) -> ScannedPost:
         return next(filter(self.starts_ticked, self.members), self.members[0])
 
     @property
@@ -75,8 +74,8 @@ class Desk:
     model: CurrentModel
 
     def queue(self, wanted: Filter, beyond: int = 0) -> list[Wave]:
-        """What waits for a verdict: flags, then unsure posts, each newest first."""
-        items: list[Item] = []
+        """What waits for a label: flags, then unsure posts, each newest first."""
+        items: list[ScannedPost] = []
         with self.storage.state.read() as connection:
             for standing in wanted.standings:
                 items += search.find(
@@ -84,60 +83,93 @@ class Desk:
                 )
         return self.waves(items)
 
-    def waves(self, items: Sequence[Item]) -> list[Wave]:
+    def waves(self, items: Sequence[ScannedPost]) -> list[Wave]:
         groups = group(
             [item.post for item in items], lambda post: self.model.memory().rare(contacts_of(post))
         )
         return [Wave([items[position] for position in members], contacts) for members, contacts in groups]
 
-    def explain(self, post: Post, stage: scanned.Stage = "full") -> Score:
-        [score] = self.model.get().score([post], explain=True, preview=stage == "preview")
+    def explain(self, post: Post) -> Score:
+        """The score of a text that is not stored."""
+        [score] = self.model.get().score([post], explain=True)
         return score
 
-    def look_up(self, address: str, *, afresh: bool = False, or_stored: bool = True) -> Item:
+    def stored(self, site: str, id: int) -> ScannedPost | None:
+        with self.storage.state.read() as connection:
+            return search.get(connection, site, id)
+
+    def read(self, site: str, id: int) -> tuple[ScannedPost, Score] | None:
+        """A stored post with its score by what is known now, which becomes the stored score too."""
+        while item := self.stored(site, id):
+            scans = flags.rescore(self.storage.state, self.model.get(), [item.post])
+            with suppress(StorageError):  # a post can still be read when the disk is full
+                flags.update(self.storage.state, scans, "check")
+            item = self.stored(site, id)
+            if item and scans and item.post == scans[0].post:
+                return item, scans[0].score
+        return None
+
+    def look_up(self, address: str, *, afresh: bool = False) -> LookUp:
         """The post at an address, fetched and stored if it was never seen in full, or if `afresh`."""
         link = parse_link(address)
-        with self.storage.state.read() as connection:
-            known = search.get(connection, link.site, link.id)
+        known = self.stored(link.site, link.id)
         if known and known.stage == "full" and not afresh:
-            return known
-        settings = self.settings.stackexchange
+            return LookUp(known)
+        settings, failure = self.settings.stackexchange, None
         try:
             post = StackExchange(settings, Limiter(self.storage.state, settings)).post(link)
-        except SdmlError:
+        except SdmlError as error:
             # Spam is often deleted before it is judged, and what is stored is then all there is.
-            if known and or_stored:
-                return known
-            raise
-        score, now = self.explain(post), time.time()
-        with self.storage.state.write() as connection:
-            known = search.get(connection, link.site, link.id)
-            if not known or known.post.text_hash != post.text_hash:
-                flagged_at = (known and known.flagged_at) or (now if score.verdict == "spam" else None)
-                scanned.record(connection, [scanned.Scan(post, score, "full", now, flagged_at)], now)
-            stored = search.get(connection, *Seen.of(post)[:2])
+            if not known:
+                raise
+            post, failure = known.post, error
+        else:
+            flags.check(self.storage.state, self.model.get(), post)
+            with self.storage.state.write() as connection:
+                scanned.set_deleted(connection, link.site, [link.id], False)
+        stored = self.stored(*Seen.of(post)[:2])
         assert stored
-        return stored
+        return LookUp(stored, failure)
 
-    def decide(self, texts: Sequence[Seen], label: Judgement | None, who: str) -> list[int]:
-        """Record one verdict on all of these posts or on none. Returns the revisions that `undo` takes."""
-        with self.storage.state.read() as connection:
-            items = [search.get(connection, seen.site, seen.id) for seen in texts]
-        posts = [item.post for item in items if item]
-        if [Seen.of(post) for post in posts] != list(texts):
-            raise TextChanged(
-                "The text changed while you were reading, so nothing was recorded. Read it again."
+    def decide(
+        self,
+        seen: Sequence[Seen],
+        label: Judgement | None,
+        *,
+        who: str,
+        action: str,
+        trusted: bool = False,
+        override: bool = False,
+    ) -> list[Post]:
+        """See `decisions.decide`."""
+        with self.storage.state.write() as connection:
+            return decisions.decide(
+                connection, seen, label, who=who, action=action, trusted=trusted, override=override
             )
-        contacts = {post: contacts_of(post) for post in posts}
-        with self.storage.state.write() as connection:
-            added = [
-                verdicts.record(connection, post, label, who=who, contacts=contacts[post]) for post in posts
-            ]
-        return [revision for revision in added if revision]
 
-    def undo(self, revisions: Sequence[int], who: str) -> list[Post]:
+    def undo(self, action: str, *, who: str) -> Undone:
         with self.storage.state.write() as connection:
-            return verdicts.undo(connection, revisions, who=who)
+            return decisions.undo(connection, action, who=who)
+
+    def label(
+        self, post: Post, label: Judgement | None, *, who: str, trusted: bool = False, override: bool = False
+    ) -> Labelled:
+        """Label a stored post for someone who named it by its link, and so saw no label on it.
+
+        They may change their own label. Someone else's raises `AlreadyDecided`, unless `override`.
+        """
+        with self.storage.state.write() as connection:
+            last = labels.latest(connection, post.key)
+            earlier = last if last and last.label else None
+            free = override or not earlier or earlier.who == who or earlier.label == label
+            changed = decisions.decide(
+                connection, [Seen.of(post)], label, who=who, action=new_action(), trusted=trusted, override=free
+            )
+            return Labelled(bool(changed), earlier, labels.latest(connection, post.key))
+
+
+def new_action() -> str:
+    return uuid4().hex
 
 
 def local_user() -> str:

@@ -2,17 +2,21 @@
 
 import re
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import get_args
 
 import msgspec
 
+from sdml.clock import DAY, HOUR, MINUTE
 from sdml.errors import SdmlError
+from sdml.post import Post
 from sdml.store.state.search import Filter, Standing
 from sdml.text.printable import printable
+from sdml.text.reading import read
 
 LONGEST_FILTER = 200
-_SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_SECONDS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
 def read_filter(
@@ -22,6 +26,8 @@ def read_filter(
     site: str = "",
     since: str = "",
     until: str = "",
+    posted_since: str = "",
+    posted_until: str = "",
     text: str = "",
     domain: str = "",
     unreported: bool = False,
@@ -34,8 +40,10 @@ def read_filter(
         "site": _host(site),
         "since": _moment(since),
         "until": _moment(until, end_of_day=True),
+        "posted_since": _moment(posted_since),
+        "posted_until": _moment(posted_until, end_of_day=True),
         "words": printable(text).strip(),
-        "domain": _host(domain),
+        "contacts": _contacts(domain),
         "unreported": unreported,
     }
     try:
@@ -43,14 +51,21 @@ def read_filter(
     except msgspec.ValidationError:
         raise SdmlError(
             f"Filter by a verdict of sdml's ({', '.join(get_args(Standing))}) "
-            "or of yours (spam, ham, other, none)."
+            "or by a label (spam, ham, other, none)."
         ) from None
 
 
 def waiting(show: str = "", site: str = "") -> Filter:
-    """The queue, or a part of it: "flags", "unsure" or "unreported"."""
-    standings = {"": ("spam", "unsure"), "flags": ("spam",), "unreported": ("spam",)}.get(show, ("unsure",))
-    return read_filter(standings, label="none", site=site, unreported=show == "unreported")
+    """The queue, or a part of it: "flags", "unsure", "unreported", or what Charcoal has "settled"."""
+    standings = {"flags": ("spam",), "unreported": ("spam",), "unsure": ("unsure",)}.get(show, ("spam", "unsure"))
+    wanted = read_filter(standings, label="none", site=site, unreported=show == "unreported")
+    return replace(wanted, settled=show == "settled")
+
+
+def _contacts(domain: str) -> tuple[str, ...]:
+    if not domain.strip():
+        return ()
+    return tuple(read(Post(title=f"https://{_host(domain)}")).contacts) or (f"domain:{_host(domain)}",)
 
 
 def _host(text: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 from sdml.review.wording import badges, heading, iso_time, percent
 from sdml.store.database import Database
 from sdml.store.state import search
-from sdml.store.state.search import Filter, Item
+from sdml.store.state.search import Filter, ScannedPost
 from sdml.text.printable import printable
 
 COLUMNS = (
@@ -22,15 +22,15 @@ POLL_SECONDS = 0.5
 LATEST_COMMIT_SECONDS = 120
 
 
-def stored(state: Database, wanted: Filter, limit: int) -> Iterator[Item]:
+def stored(state: Database, wanted: Filter, limit: int) -> Iterator[ScannedPost]:
     with state.read() as connection:
         yield from search.find(connection, wanted, limit)
 
 
-def followed(state: Database, wanted: Filter, limit: int) -> Iterator[Item]:
+def followed(state: Database, wanted: Filter, limit: int) -> Iterator[ScannedPost]:
     """The newest few, oldest first, and then each new one for ever."""
 
-    def recent(since: float) -> dict[tuple[int, float | None], Item]:
+    def recent(since: float) -> dict[tuple[int, float | None], ScannedPost]:
         window = replace(wanted, since=max(wanted.since or 0, since - LATEST_COMMIT_SECONDS))
         return {(item.seq, item.flagged_at): item for item in search.find(connection, window)}
 
@@ -45,7 +45,7 @@ def followed(state: Database, wanted: Filter, limit: int) -> Iterator[Item]:
         known, new = latest, [item for key, item in latest.items() if key not in known]
 
 
-def writer(style: str, out: TextIO) -> Callable[[Item], object]:
+def writer(style: str, out: TextIO) -> Callable[[ScannedPost], object]:
     """A function that writes one flag as "text", "json" or "csv"."""
     if style == "json":
         return lambda item: print(json.dumps(_record(item)), file=out)
@@ -68,12 +68,12 @@ def cell(value: object) -> object:
     return ";".join("'" * part.lstrip(' "').startswith(tuple("=+-@＝＋－＠")) + part for part in parts)
 
 
-def _record(item: Item) -> dict[str, Any]:
+def _record(item: ScannedPost) -> dict[str, Any]:
     record = {name: getattr(item if hasattr(item, name) else item.post, name) for name in COLUMNS}
     return record | {"flagged_at": iso_time(item.flagged_at) if item.flagged_at else None}
 
 
-def _line(item: Item) -> str:
+def _line(item: ScannedPost) -> str:
     notes = ", ".join(["unsure"] * (item.verdict == "unsure") + [words for _, words in badges(item)])
     return printable(
         f"{iso_time(item.at)} {percent(item.p_spam):>6}  {item.post.link}  {heading(item.post)}  [{notes}]"

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
+from sdml.clock import duration as duration
 from sdml.post import Post
-from sdml.store.state.search import MOST_COUNTED, Item
+from sdml.store.state.decisions import LABEL_WORDS as LABEL_WORDS
+from sdml.store.state.search import MOST_COUNTED, ScannedPost
 from sdml.text.markup import read_body
-
-LABELS = {"spam": "spam", "ham": "not spam", "other": "other", None: "undecided"}
 
 
 def percent(probability: float) -> str:
@@ -18,17 +18,6 @@ def percent(probability: float) -> str:
     if probability > 0.999:
         return ">99.9%"
     return "<1%" if probability < 0.01 else f"{probability:.{int(probability >= 0.99)}%}"
-
-
-def duration(seconds: float) -> str:
-    """A length of time in its largest unit.
-
-    >>> duration(59), duration(3600), duration(-1)
-    ('59 s', '1 h', '0 s')
-    """
-    units = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("min", 60))
-    name, size = next((unit for unit in units if seconds >= unit[1]), ("s", 1))
-    return f"{max(seconds, 0) // size:.0f} {name}"
 
 
 def iso_time(at: float) -> str:
@@ -54,7 +43,7 @@ def excerpt(post: Post) -> str:
     return " ".join(read_body((post.body or "")[:1000]).text.split())[:200]
 
 
-def posted_at(item: Item) -> float:
+def posted_at(item: ScannedPost) -> float:
     return item.post.created_at.timestamp() if item.post.created_at else item.seen_at
 
 
@@ -63,7 +52,7 @@ def report_command(post: Post) -> str:
     return f"!!/report {post.link}"
 
 
-def badges(item: Item) -> list[tuple[str, str]]:
+def badges(item: ScannedPost) -> list[tuple[str, str]]:
     """Where a post stands, as pairs of a tone and a few words."""
     facts = [
         ("plain", "deleted", item.deleted),
@@ -72,6 +61,7 @@ def badges(item: Item) -> list[tuple[str, str]]:
         ("plain", "flag withdrawn", item.flagged_at is not None and item.verdict != "spam"),
         ("plain", "SmokeDetector reported it", item.reported is True),
         ("warn" if item.verdict == "spam" else "plain", "missed by SmokeDetector", item.reported is False),
-        (item.label or "", f"marked {LABELS[item.label]}", item.label is not None),
+        (item.label or "", f"marked {LABEL_WORDS[item.label]}", item.label is not None),
+        (item.feedback or "", f"Charcoal: {LABEL_WORDS[item.feedback]}", item.feedback is not None),
     ]
     return [(tone, words) for tone, words, holds in facts if holds]

@@ -67,7 +67,7 @@ class Office:
 
     def log(self):
         with self.storage.state.read() as connection:
-            return connection.exec_driver_sql("SELECT id, label FROM verdicts ORDER BY revision").all()
+            return connection.exec_driver_sql("SELECT id, label FROM labels ORDER BY revision").all()
 
     def desk(self):
         settings = load_settings(self.sdml.config)

@@ -25,7 +25,7 @@ def texts(url, selector, **query):
 
 
 def judge(url, post, label, **options):
-    body = {"label": label, "posts": [[post.site, post.id, post.text_hash]]}
+    body = {"action": post.key, "label": label, "posts": [[post.site, post.id, post.text_hash]]}
     return requests.post(f"{url}verdicts", json=body, **options)
 
 
@@ -133,10 +133,9 @@ def test_the_dashboard_counts_posts_flags_and_verdicts_net_of_undo(office):
         sample = daemon_state.Sample(at=time.time(), events=1, checked=1, posts=1, flags=0, **levels)
         daemon_state.add_sample(connection, sample, keep_from=0)
     url = office.serve()
-    replies = [
-        judge(url, post, label) for post, label in zip(flags, ["spam", "ham", "spam", "ham"], strict=True)
-    ]
-    requests.post(f"{url}undo", json=replies[-1].json())
+    for post, label in zip(flags, ["spam", "ham", "spam", "ham"], strict=True):
+        judge(url, post, label)
+    requests.post(f"{url}undo", json={"action": flags[-1].key})
     assert texts(f"{url}dashboard", ".tiles b")[:4] == ["5", "4", "66.7%", "0.1 to 1 s"]
     assert texts(f"{url}dashboard", ".ranking a") == ["superuser.com", "pills.example"]
     assert {"4,321", "2 min"} <= {*texts(f"{url}dashboard", ".axis")}

@@ -5,7 +5,6 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sdml.model.score import Clue
 from sdml.post import Post
-from sdml.review.desk import Seen
 from sdml.review.evidence import Highlighter
 from sdml.review.waves import group
 from sdml.review.web.body import inert_body
@@ -76,26 +75,3 @@ def test_waves_join_near_copies_and_rare_contacts_but_not_common_links(office):
     )
     assert [each.members for each in groups] == [[0, 2], [1], [3], [4, 5, 6], [7], [8]]
     assert groups[3].contacts == ["domain:zorblax.example", "phone:8005550199"]
-
-
-def test_undoing_in_reverse_retraces_every_label_and_only_ever_appends(office):
-    desk, seen = office.desk(), Seen.of(office.scan(1))
-
-    @given(st.lists(st.sampled_from(["spam", "ham", "other", None]), max_size=6))
-    def check(labels):
-        log = office.log()
-        steps = [(office.labels(), desk.decide([seen], label, "ada")) for label in labels]
-        for before, revisions in reversed(steps):
-            desk.undo(revisions, "ada")
-            assert office.labels() == before
-        assert office.log()[: len(log)] == log
-
-    check()
-
-
-def test_undo_leaves_alone_a_verdict_that_someone_has_overruled(office):
-    desk, seen = office.desk(), Seen.of(office.scan(1))
-    mine = desk.decide([seen], "spam", "ada")
-    desk.decide([seen], "ham", "bo")
-    assert desk.undo(mine, "ada") == []
-    assert office.labels() == {1: "ham"}

@@ -68,8 +68,9 @@ function ticked(entry) {
 export async function decide(entry, label) {
   const chosen = ticked(entry);
   const posts = chosen.map(({ name, value }) => [name.split("/")[0], Number(name.split("/")[1]), value]);
-  const { revisions } = await send("/verdicts", { label, posts });
-  remember({ revisions });
+  const action = String(Math.random());
+  await send("/verdicts", { action, label, posts });
+  remember({ action });
   toast(`${count(posts.length, "post")} marked ${WORDS[label]}. Undo takes it back.`);
   return chosen.map((box) => box.name);
 }
@@ -78,7 +79,7 @@ export async function decide(entry, label) {
 export async function undo() {
   const step = steps().at(-1);
   if (!step) throw new Error("Nothing to undo.");
-  const keys = step.skipped ?? (await send("/undo", { revisions: step.revisions })).posts;
+  const keys = step.skipped ?? (await send("/undo", { action: step.action })).posts;
   sessionStorage.steps = JSON.stringify(steps().slice(0, -1));
   toast(keys.length ? `Undone for ${count(keys.length, "post")}.` : "That changed nothing, or has been overruled.");
   return keys;

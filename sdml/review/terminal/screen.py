@@ -14,7 +14,7 @@ from sdml.review.desk import Wave
 from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.terminal.session import Session
 from sdml.review.wording import badges, duration, heading, percent, posted_at, waiting_total
-from sdml.store.state.search import Item
+from sdml.store.state.search import ScannedPost
 from sdml.text.markup import read_body
 from sdml.text.printable import printable
 
@@ -61,7 +61,7 @@ def _keys(keys: str) -> Text:
     return Text("  ").join(Text.assemble((key, "bold cyan"), " ", (words, "dim")) for key, _, words in pairs)
 
 
-def _members(session: Session, wave: Wave, shown: Item, most: int) -> list[Text]:
+def _members(session: Session, wave: Wave, shown: ScannedPost, most: int) -> list[Text]:
     start = max(wave.members.index(shown) - most + 1, 0)
     ticked = sum(session.is_ticked(wave, item) for item in wave.members)
     lines = [_line((f"Wave, {ticked} ticked: {wave.summary}, {printable(wave.reason)}", "bold"))]
@@ -74,7 +74,7 @@ def _members(session: Session, wave: Wave, shown: Item, most: int) -> list[Text]
     return lines
 
 
-def _title(item: Item, highlighter: Highlighter) -> Text:
+def _title(item: ScannedPost, highlighter: Highlighter) -> Text:
     chance = (f" {percent(item.p_spam)} {item.verdict} ", f"reverse {COLOURS[item.verdict]}")
     title = printable(heading(item.post))
     return Text.assemble(
@@ -82,7 +82,7 @@ def _title(item: Item, highlighter: Highlighter) -> Text:
     )
 
 
-def _facts(item: Item) -> Text:
+def _facts(item: ScannedPost) -> Text:
     post = item.post
     author = printable(post.author or "unknown author") + (
         f", rep {post.reputation:,}" if post.reputation else ""

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from sdml.model.score import Score
-from sdml.review.desk import Desk, Seen, TextChanged, Wave
-from sdml.review.wording import LABELS, counted
+from sdml.review.desk import Desk, Wave, new_action
+from sdml.review.wording import counted
 from sdml.store.state import search
-from sdml.store.state.search import Filter, Item
-from sdml.store.state.verdicts import Judgement
+from sdml.store.state.search import Filter, ScannedPost
+from sdml.store.state.labels import Judgement
+from sdml.store.state.decisions import LABEL_WORDS, Conflict, Seen
 
 
 class Session:
@@ -17,13 +18,13 @@ class Session:
         self._skipped: set[str] = set()
         self._ticks: dict[str, bool] = {}
         # Each step is the revisions of a verdict, or the keys of skipped posts.
-        self._steps: list[tuple[list[int], list[str]]] = []
-        self.open: tuple[Wave, Item, Score] | None = None
+        self._steps: list[tuple[str, list[str]]] = []
+        self.open: tuple[Wave, ScannedPost, Score] | None = None
         self.total = 0
         self.message = ""
         self._move_on([])
 
-    def is_ticked(self, wave: Wave, item: Item) -> bool:
+    def is_ticked(self, wave: Wave, item: ScannedPost) -> bool:
         return len(wave.members) == 1 or self._ticks.get(item.post.key, wave.starts_ticked(item))
 
     def refresh(self) -> None:
@@ -49,9 +50,10 @@ class Session:
             self.message = "Tick at least one post of this wave first."
             return
         try:
-            self._steps.append((self._desk.decide(chosen, label, self._who), []))
-            self.message = f"{counted(len(chosen), 'post')} marked {LABELS[label]}."
-        except TextChanged as error:
+            self._desk.decide(chosen, label, who=self._who, action=(action := new_action()))
+            self._steps.append((action, []))
+            self.message = f"{counted(len(chosen), 'post')} marked {LABEL_WORDS[label]}."
+        except Conflict as error:
             self.message = str(error)
         self.reload()
 
@@ -59,7 +61,7 @@ class Session:
         if self.open:
             keys = _keys([self.open[0]])
             self._skipped.update(keys)
-            self._steps.append(([], keys))
+            self._steps.append(("", keys))
             self.message = "Skipped for this session."
             self.reload()
 
@@ -67,8 +69,8 @@ class Session:
         if not self._steps:
             self.message = "Nothing to undo."
             return
-        revisions, skipped = self._steps[-1]
-        restored = skipped or [post.key for post in self._desk.undo(revisions, self._who)]
+        action, skipped = self._steps[-1]
+        restored = skipped or [post.key for post in self._desk.undo(action, who=self._who).reopened]
         self._steps.pop()
         self._skipped -= {*restored}
         self.message = f"Undone for {counted(len(restored), 'post')}."
@@ -107,8 +109,8 @@ class Session:
         if wave:
             self._show(wave, wave.lead)
 
-    def _show(self, wave: Wave, item: Item) -> None:
-        self.open = wave, item, self._desk.explain(item.post, item.stage)
+    def _show(self, wave: Wave, item: ScannedPost) -> None:
+        self.open = wave, item, self._desk.explain(item.post)
 
     def _count(self) -> None:
         with self._desk.storage.state.read() as connection:

@@ -10,7 +10,7 @@ from sdml.errors import SdmlError
 from sdml.lists.rules import KINDS, make_rule
 from sdml.post import Post
 from sdml.review import hits
-from sdml.review.dashboard import SPANS, figures
+from sdml.review.dashboard import PERIODS, dashboard as figures_of
 from sdml.review.filters import read_filter
 from sdml.review.web.context import desk, operator
 from sdml.sources.stackexchange.links import parse_link
@@ -56,7 +56,7 @@ def check() -> ResponseReturnValue:
         return render_template("check.html", form=form)
     try:
         if _is_post_link(text):
-            post = desk().look_up(text, afresh=True).post
+            post = desk().look_up(text, afresh=True).item.post
             return redirect(url_for("queue.post", site=post.site, id=post.id), 303)
         site = read_filter(site=form.get("site", "")).site
     except SdmlError as error:
@@ -68,10 +68,9 @@ def check() -> ResponseReturnValue:
 
 @routes.get("/dashboard")
 def dashboard() -> str:
-    span = SPANS.get(request.args.get("span", ""), SPANS["day"])
-    return render_template(
-        "dashboard.html", span=span, spans=SPANS, figures=figures(desk(), span, time.time())
-    )
+    period = PERIODS.get(request.args.get("span", ""), PERIODS["day"])
+    figures = figures_of(desk(), period, time.time())
+    return render_template("dashboard.html", period=period, periods=PERIODS, figures=figures)
 
 
 @routes.route("/lists", methods=["GET", "POST"])

@@ -1,18 +1,21 @@
-"""The queue, single posts, and verdicts on them."""
+"""The queue, single posts, and labels on them."""
 
+from collections import defaultdict
+from functools import cache
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-from flask import Blueprint, abort, jsonify, render_template, request
+from flask import Blueprint, abort, current_app, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
+from jinja2 import Environment
 
-from sdml.review.desk import Seen, Wave
+from sdml.review.desk import Wave
 from sdml.review.filters import waiting
-from sdml.review.waves import fingerprint
 from sdml.review.web.context import desk, operator
-from sdml.store.state import search, verdicts
-from sdml.store.state.search import Item
-from sdml.store.state.verdicts import Judgement
+from sdml.store.state import labels, search
+from sdml.store.state.decisions import Seen
+from sdml.store.state.labels import Judgement
+from sdml.text.reading import read
 
 routes = Blueprint("queue", __name__)
 MOST_ENTRIES = 50
@@ -22,18 +25,19 @@ _POST = f"/posts/<site>/<int(max={2**53}):id>"
 
 
 class Decision(msgspec.Struct):
+    action: str
     label: Judgement
     posts: Annotated[list[tuple[str, Number, str]], msgspec.Meta(min_length=1, max_length=1000)]
 
 
 class Undoing(msgspec.Struct):
-    revisions: Annotated[list[Number], msgspec.Meta(max_length=1000)]
+    action: str
 
 
 @routes.get("/")
 def queue() -> str:
     view = _queue_view()
-    first = _reader_view(view["waves"][0].lead) if view["waves"] else {}
+    first = _reader_view(*Seen.of(view["waves"][0].lead.post)[:2]) if view["waves"] else {}
     return render_template("queue.html", **view, **first)
 
 
@@ -45,25 +49,25 @@ def live() -> str:
 
 @routes.get(_POST)
 def post(site: str, id: int) -> str:
-    item = _stored(site, id)
-    return render_template("post.html", wave=Wave([item], []), **_reader_view(item))
+    view = _reader_view(site, id)
+    return render_template("post.html", wave=Wave([view["item"]], []), **view)
 
 
 @routes.get(f"{_POST}/reader")
 def reader(site: str, id: int) -> str:
-    return render_template("reader.html", **_reader_view(_stored(site, id)))
+    return render_template("reader.html", **_reader_view(site, id))
 
 
 @routes.post("/verdicts")
 def decide() -> ResponseReturnValue:
     decision = _body(Decision)
     texts = [Seen(*seen) for seen in decision.posts]
-    return jsonify(revisions=desk().decide(texts, decision.label, operator()))
+    return jsonify(posts=[post.key for post in desk().decide(texts, decision.label, who=operator(), action=decision.action, override=True)])
 
 
 @routes.post("/undo")
 def undo() -> ResponseReturnValue:
-    return jsonify(posts=[post.key for post in desk().undo(_body(Undoing).revisions, operator())])
+    return jsonify(posts=[post.key for post in desk().undo(_body(Undoing).action, who=operator()).reopened])
 
 
 def _body(shape: type[Body]) -> Body:
@@ -85,18 +89,22 @@ def _queue_view() -> dict[str, Any]:
     return {"waves": waves, "total": total, "show": show, "site": wanted.site}
 
 
-def _reader_view(item: Item) -> dict[str, Any]:
+def _reader_view(site: str, id: int) -> dict[str, Any]:
+    item, score = desk().read(site, id) or abort(404, "That post is not stored. Paste its link under Check to fetch it.")
     with desk().storage.state.read() as connection:
-        history = verdicts.history(connection, item.post)
-    return {
-        "item": item,
-        "score": desk().explain(item.post, item.stage),
-        "history": history,
-        "contacts": sorted(fingerprint(item.post).contacts),
-    }
+        history = labels.history(connection, item.post.key)
+    return {"item": item, "score": score, "history": history, "contacts": sorted(read(item.post).contacts)}
 
 
-def _stored(site: str, id: int) -> Item:
-    with desk().storage.state.read() as connection:
-        item = search.get(connection, site, id)
-    return item or abort(404, "That post is not stored. Paste its link under Check to fetch it.")
+@routes.app_template_global()
+def slot(name: str) -> list[str]:
+    """The templates that other parts of sdml have put in `templates/slots/NAME/`, for a page to include."""
+    return _slots(current_app.jinja_env)[name]
+
+
+@cache
+def _slots(templates: Environment) -> defaultdict[str, list[str]]:
+    found = defaultdict(list)
+    for path in templates.list_templates(filter_func=lambda path: path.startswith("slots/")):
+        found[path.split("/")[1]].append(path)
+    return found

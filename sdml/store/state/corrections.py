@@ -4,15 +4,17 @@ from collections import Counter
 from dataclasses import dataclass
 
 import msgspec
-from sqlalchemy import Connection, Text, func, select, tuple_
+from sqlalchemy import Connection, func, select, tuple_
 
 from sdml.model.counts import negated
 from sdml.model.model import ModelRecord
 from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
-from sdml.post import ESTABLISHED_REPUTATION, Post
+from sdml.post import Post
 from sdml.store.corpus import labelled
 from sdml.store.database import Storage
-from sdml.store.state.verdicts import verdicts
+from sdml.store.state.labels import labels as verdicts
+from sdml.store.state.labels import standing
+from sdml.text.reading import read
 
 KEYS_AT_ONCE = 5000
 
@@ -41,16 +43,13 @@ def last_revision_in(connection: Connection, model: ModelRecord) -> int:
 
 def judged_contacts(connection: Connection) -> tuple[frozenset[str], Counter[str]]:
     """The contacts of the texts that stand as spam, and of those by established authors that stand as ham."""
-    standing = select(func.max(verdicts.c.revision)).group_by(
-        verdicts.c.site, verdicts.c.id, verdicts.c.text_hash
+    rows = standing(connection).values()
+    in_spam = (row.post for row in rows if row.label == "spam")
+    reports = (row.post for row in rows if row.label == "ham" and row.post.by_established_author)
+    return (
+        frozenset(contact for post in in_spam for contact in read(post).contacts),
+        Counter(contact for post in reports for contact in read(post).contacts),
     )
-    query = select(verdicts.c.contacts).where(verdicts.c.revision.in_(standing), verdicts.c.contacts != "")
-    established = func.json_extract(verdicts.c.post.cast(Text), "$.reputation") >= ESTABLISHED_REPUTATION
-    in_spam, reported = (
-        [contact for contacts in connection.scalars(query.where(wanted)) for contact in contacts.split()]
-        for wanted in (verdicts.c.label == "spam", (verdicts.c.label == "ham") & established)
-    )
-    return frozenset(in_spam), Counter(reported)
 
 
 def corrections(storage: Storage, since: int, until: int, through: int) -> Corrections:

@@ -21,11 +21,15 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.sqlite import insert
 
+from sdml.model.edits import Edit
 from sdml.model.score import Clue, Score
 from sdml.post import Post
-from sdml.store.state.verdicts import label_of, verdicts
+from sdml.store.state import labels, readings
+from sdml.text.previews import completes
 
 Stage = Literal["preview", "full"]
+# What had a post scored: the daemon's watch, a label or list entry that looked back, or a person who asked.
+Origin = Literal["feed", "look-back", "check"]
 CLUES_KEPT_EACH_WAY = 8
 UNSURE_POSTS_KEPT = 5_000
 
@@ -39,6 +43,7 @@ posts = Table(
     Column("question_id", Integer),
     Column("author", Text),
     Column("author_id", Integer),
+    Column("account_id", Integer),
     Column("reputation", Integer),
     Column("created_at", Float),  # all times are Unix seconds
     Column("text_hash", Text),
@@ -49,20 +54,29 @@ posts = Table(
     Column("seen_at", Float),  # when the event that brought this text arrived
     Column("scored_at", Float),
     Column("flagged_at", Float),
-    Column("label", Text),  # the operator's verdict on this very text: "spam", "ham" or "other"
+    Column("flag_delay", Float),  # from the feed's event to the flag
+    Column("origin", Text),  # of the flag or, without one, of the first scoring
+    Column("preview_hash", Text),  # of the preview that was cut from this very text
+    Column("label", Text),  # the operators' label on this very text: "spam", "ham" or "other"
+    Column("last_label", Text),  # their label on the post, which may be on an earlier text
+    Column("feedback", Text),  # Charcoal's label, unless the post was edited since
     Column("title", Text),
     Column("clues", Text),  # JSON: the strongest clues for and against
     Column("body", Text),
+    Column("edit", Text),  # JSON: what someone other than the author added
 )
-_PLAIN_FIELDS = ("site", "id", "kind", "question_id", "title", "body", "author", "author_id", "reputation")
-_JUDGED = select(verdicts.c.id).where(
-    verdicts.c.site.in_(bindparam("sites")), verdicts.c.id.in_(bindparam("ids"))
+_PLAIN_FIELDS = (
+    *("site", "id", "kind", "question_id", "title", "body"),
+    *("author", "author_id", "account_id", "reputation"),
 )
+_ON_SITES = select(posts).where(posts.c.site.in_(bindparam("sites")))
+_BY_IDS = _ON_SITES.where(posts.c.id.in_(bindparam("ids")))
+_BY_THREADS = _ON_SITES.where(posts.c.question_id.in_(bindparam("ids")), ~posts.c.deleted)
 _INSERT = insert(posts)
 _UPSERT = _INSERT.on_conflict_do_update(
     index_elements=["site", "id"],
     set_={column.name: column for column in _INSERT.excluded if column.name != "seq"},
-)
+).returning(posts.c.site, posts.c.id, posts.c.seq)
 
 
 class Known(NamedTuple):
@@ -87,31 +101,99 @@ class Scan(NamedTuple):
     stage: Stage
     seen_at: float
     flagged_at: float | None = None
+    edit: Edit | None = None
 
 
-def record(connection: Connection, scans: Sequence[Scan], now: float) -> None:
-    """Store posts, each in the place of its earlier text."""
-    sites, ids = {scan.post.site for scan in scans}, {scan.post.id for scan in scans}
-    judged = set(connection.scalars(_JUDGED, {"sites": list(sites), "ids": list(ids)}))
-    rows = [
-        {
-            **{name: getattr(post, name) for name in _PLAIN_FIELDS},
-            "created_at": post.created_at.timestamp() if post.created_at else None,
-            "text_hash": post.text_hash,
-            "stage": stage,
-            "p_spam": score.p_spam,
-            "verdict": score.verdict,
-            "clues": msgspec.json.encode(strongest(score.clues)).decode(),
-            "deleted": False,
-            "seen_at": seen_at,
-            "scored_at": now,
-            "flagged_at": flagged_at,
-            "label": label_of(connection, post) if post.id in judged else None,
-        }
-        for post, score, stage, seen_at, flagged_at in scans
-    ]
-    if rows:
-        connection.execute(_UPSERT, rows)
+def record(connection: Connection, scans: Sequence[Scan], now: float, origin: Origin = "feed") -> None:
+    """Store posts, each in the place of its earlier text. `store.flags` decides what is flagged."""
+    latest = {scan.post.key: scan for scan in scans}
+    if not latest:
+        return
+    before = by_key(connection, [scan.post for scan in scans])
+    judged = labels.labelled_among(connection, latest.keys())
+    rows = {key: _row(scan, before.get(key), now, origin) for key, scan in latest.items()}
+    for key in judged:
+        rows[key] |= _labels(connection, rows[key], key, is_new=key not in before)
+    seqs = {f"{site}/{id}": seq for site, id, seq in connection.execute(_UPSERT, list(rows.values()))}
+    readings.record(connection, {seqs[key]: scan.post for key, scan in latest.items()})
+    for key in judged:
+        labels.pass_on(connection, latest[key].post, rows[key]["preview_hash"])
+
+
+def set_score(connection: Connection, old: Row[Any], scan: Scan, origin: Origin) -> None:
+    """Store a new score for a text that has not changed."""
+    connection.execute(posts.update().filter_by(seq=old.seq), _score_columns(scan, old, origin))
+
+
+def _row(scan: Scan, old: Row[Any] | None, now: float, origin: Origin) -> dict[str, Any]:
+    post, preview_hash, feedback = scan.post, None, None
+    if old and old.text_hash == post.text_hash:
+        preview_hash, feedback = old.preview_hash, old.feedback
+    elif old and (old.stage, scan.stage) == ("preview", "full") and completes(post, post_of(old)):
+        preview_hash, feedback = old.text_hash, old.feedback
+    return {
+        **{name: getattr(post, name) for name in _PLAIN_FIELDS},
+        **_score_columns(scan, old, origin),
+        "created_at": post.created_at.timestamp() if post.created_at else None,
+        "text_hash": post.text_hash,
+        "preview_hash": preview_hash,
+        "edit": msgspec.json.encode(scan.edit).decode() if scan.edit else None,
+        "stage": scan.stage,
+        "deleted": False,
+        "seen_at": scan.seen_at,
+        "scored_at": now,
+        "label": None,
+        "last_label": None,
+        "feedback": feedback,
+    }
+
+
+def _score_columns(scan: Scan, old: Row[Any] | None, origin: Origin) -> dict[str, Any]:
+    if old and old.flagged_at == scan.flagged_at:
+        origin, delay = old.origin, old.flag_delay
+    else:
+        delay = scan.flagged_at - scan.seen_at if scan.flagged_at and origin == "feed" else None
+    return {
+        "p_spam": scan.score.p_spam,
+        "verdict": scan.score.verdict,
+        "clues": msgspec.json.encode(strongest(scan.score.clues)).decode(),
+        "flagged_at": scan.flagged_at,
+        "flag_delay": delay,
+        "origin": origin,
+    }
+
+
+def _labels(connection: Connection, row: dict[str, Any], key: str, *, is_new: bool) -> dict[str, Any]:
+    found = {}
+    if ours := labels.latest(connection, key):
+        same_text = ours.text_hash in (row["text_hash"], row["preview_hash"])
+        found |= {"label": ours.label if same_text else None, "last_label": ours.label}
+    if is_new and (theirs := labels.latest(connection, key, "charcoal")):
+        found["feedback"] = theirs.label
+    return found
+
+
+def get(connection: Connection, site: str, id: int) -> Row[Any] | None:
+    return connection.execute(select(posts).filter_by(site=site, id=id)).first()
+
+
+def by_key(connection: Connection, wanted: Collection[Post]) -> dict[str, Row[Any]]:
+    """The stored rows of some posts."""
+    rows = connection.execute(_BY_IDS, {"sites": _each(wanted, "site"), "ids": _each(wanted, "id")})
+    keys = {post.key for post in wanted}
+    return {key: row for row in rows if (key := f"{row.site}/{row.id}") in keys}
+
+
+def threads_of(connection: Connection, wanted: Collection[Post]) -> list[Post]:
+    """The stored posts of these posts' threads that are still up, other than these."""
+    rows = connection.execute(_BY_THREADS, {"sites": _each(wanted, "site"), "ids": _each(wanted, "question_id")})
+    threads, keys = {(post.site, post.question_id) for post in wanted}, {post.key for post in wanted}
+    found = map(post_of, rows)
+    return [post for post in found if (post.site, post.question_id) in threads and post.key not in keys]
+
+
+def _each(wanted: Collection[Post], field: str) -> list[Any]:
+    return list({getattr(post, field) for post in wanted})
 
 
 def strongest(clues: Sequence[Clue]) -> list[Clue]:
@@ -128,10 +210,25 @@ def clues_of(row: Row[Any]) -> list[Clue]:
     return msgspec.json.decode(row.clues, type=list[Clue])
 
 
-def in_threads(connection: Connection, site: str, question_ids: Collection[int]) -> dict[str, Known]:
-    """The stored questions and answers of some threads, by `Post.key`."""
-    query = select(*posts.c[Known._fields]).where(posts.c.site == site, posts.c.question_id.in_(question_ids))
-    return {f"{site}/{row.id}": Known(*row) for row in connection.execute(query)}
+def edit_of(row: Row[Any]) -> Edit | None:
+    return msgspec.json.decode(row.edit, type=Edit) if row.edit else None
+
+
+def in_threads(
+    connection: Connection, site: str, question_ids: Collection[int], post_ids: Collection[int] = ()
+) -> dict[str, Known]:
+    """The stored posts of some threads, by `Post.key`. `post_ids` adds those that a merge may have moved."""
+    query = select(*posts.c[Known._fields]).filter_by(site=site)
+    both = query.where(posts.c.question_id.in_(question_ids)).union_all(query.where(posts.c.id.in_(post_ids)))
+    return {f"{site}/{row.id}": Known(*row) for row in connection.execute(both)}
+
+
+def earlier_texts(
+    connection: Connection, site: str, ids: Collection[int]
+) -> dict[int, tuple[str | None, Edit | None]]:
+    """The body and the edit of those posts that are stored in full."""
+    query = select(posts.c.id, posts.c.body, posts.c.edit).filter_by(site=site, stage="full")
+    return {row.id: (row.body, edit_of(row)) for row in connection.execute(query.where(posts.c.id.in_(ids)))}
 
 
 def flagged_ids(connection: Connection, site: str) -> set[int]:

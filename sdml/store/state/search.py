@@ -1,19 +1,20 @@
 """Finding scanned posts: the queue, the flags and the search page are all one query."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, select, text
+from sqlalchemy import Connection, CursorResult, Row, bindparam, select, text
 
 from sdml.model.score import Clue, Verdict, reasons
 from sdml.post import Post
 from sdml.store.corpus import labelled
+from sdml.text.folding import fold
 from sdml.store.state.scanned import Stage, clues_of, post_of
-from sdml.store.state.verdicts import Judgement
+from sdml.store.state.labels import Judgement
 
-Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham"]
+Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham", "raised"]
 
 MOST_COUNTED = 1000
 _STANDINGS: dict[Standing, str] = {
@@ -22,13 +23,16 @@ _STANDINGS: dict[Standing, str] = {
     "withdrawn": "(verdict != 'spam' AND flagged_at IS NOT NULL)",
     "missed": "(verdict != 'spam' AND label = 'spam')",
     "ham": "verdict = 'ham'",
+    "raised": "(flagged_at IS NOT NULL AND origin != 'check')",  # what the dashboard counts as flags
 }
 # SQLite uses an index on an expression, or a partial one, only for a query that repeats its very words.
 _TIME = "coalesce(flagged_at, seen_at)"
 _WAITING = "verdict != 'ham' AND label IS NULL"
 _NOTABLE = "(verdict != 'ham' OR flagged_at IS NOT NULL OR label IS NOT NULL)"
 _SELECT = "SELECT posts.*, (SELECT reported FROM reports WHERE seq = posts.seq) AS reported FROM"
-_TEXT = "coalesce(posts.title, '') || ' ' || coalesce(posts.body, '')"
+_POSTED = "coalesce(created_at, seen_at)"
+_IN_TEXT = "EXISTS (SELECT 1 FROM readings r WHERE r.seq = posts.seq AND ({}))"
+_HOLDS = "seq IN (SELECT seq FROM post_contacts WHERE contact IN :contacts)"
 # The full-text index splits at spaces, which Thai, Japanese and Chinese do not use.
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _TERM = re.compile(r'"[^"]+"|[^\s"]+')
@@ -41,15 +45,21 @@ class Filter:
     standings: tuple[Standing, ...] = ()
     label: Judgement | Literal["none", ""] = ""
     site: str = ""
-    since: float | None = None
+    since: float | None = None  # of the flag or, without one, of the scan
     until: float | None = None
+    posted_since: float | None = None
+    posted_until: float | None = None
     words: str = ""
-    domain: str = ""
+    contacts: tuple[str, ...] = ()  # any of these, as in `Reading.contacts`
+    containing: tuple[str, ...] = ()  # any of these, anywhere in the lower-case text that sdml read
+    account_id: int | None = None
+    up: bool = False
+    settled: bool | None = None  # whether Charcoal's feedback has decided it
     unreported: bool = False  # still up, and metasmoke has said that SmokeDetector did not report it
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class ScannedPost:
     """A scanned post and what is known of it."""
 
     seq: int
@@ -61,6 +71,7 @@ class Item:
     seen_at: float
     flagged_at: float | None
     label: Judgement | None
+    feedback: Judgement | None  # Charcoal's label
     reported: bool | None  # None until metasmoke has been asked
     clues: list[Clue]  # the strongest on each side, when it was scored
 
@@ -73,21 +84,24 @@ class Item:
         return reasons(self.clues)
 
 
-def find(connection: Connection, wanted: Filter, limit: int = -1, offset: int = 0) -> Iterator[Item]:
+Item = ScannedPost  # until its importers have switched
+
+
+def find(connection: Connection, wanted: Filter, limit: int = -1, offset: int = 0) -> Iterator[ScannedPost]:
     """Matching posts, newest first."""
     source, order, values = _plan(wanted)
     query = f"{_SELECT} {source} ORDER BY {order} DESC LIMIT :limit OFFSET :offset"
-    return map(_item, connection.execute(text(query), values | {"limit": limit, "offset": offset}))
+    return map(_item, _run(connection, query, values | {"limit": limit, "offset": offset}))
 
 
-def count(connection: Connection, wanted: Filter) -> int:
-    """How many posts match, up to `MOST_COUNTED`."""
+def count(connection: Connection, wanted: Filter, most: int = MOST_COUNTED) -> int:
+    """How many posts match, up to `most`."""
     source, _, values = _plan(wanted)
-    query = f"SELECT count(*) FROM (SELECT 1 FROM {source} LIMIT {MOST_COUNTED})"
-    return int(connection.execute(text(query), values).scalar_one())
+    query = f"SELECT count(*) FROM (SELECT 1 FROM {source} LIMIT {most:d})"
+    return int(_run(connection, query, values).scalar_one())
 
 
-def get(connection: Connection, site: str, id: int) -> Item | None:
+def get(connection: Connection, site: str, id: int) -> ScannedPost | None:
     query = text(f"{_SELECT} posts WHERE site = :site AND id = :id")
     return next(map(_item, connection.execute(query, {"site": site, "id": id})), None)
 
@@ -101,6 +115,11 @@ def newest_in_corpus(connection: Connection, label: str, limit: int) -> Iterator
     return ((key, labelled.decode_post(post)) for key, post in connection.execute(query))
 
 
+def _run(connection: Connection, query: str, values: dict[str, Any]) -> CursorResult[Any]:
+    lists = [bindparam("contacts", expanding=True)] if values["contacts"] else []
+    return connection.execute(text(query).bindparams(*lists), values)
+
+
 def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
     """The tables and conditions, the column to order by, and the bound values."""
     values: dict[str, Any] = dict(vars(wanted))
@@ -111,21 +130,35 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
         f"{_TIME} >= :since": wanted.since is not None,
         f"{_TIME} < :until": wanted.until is not None,
         "NOT deleted AND NOT (SELECT reported FROM reports WHERE seq = posts.seq)": wanted.unreported,
-        f"instr(lower({_TEXT}), :domain)": wanted.domain,
+        f"{_POSTED} >= :posted_since": wanted.posted_since is not None,
+        f"{_POSTED} < :posted_until": wanted.posted_until is not None,
+        "account_id = :account_id": wanted.account_id is not None,
+        "NOT deleted": wanted.up,
+        f"feedback IS {'NOT ' * bool(wanted.settled)}NULL": wanted.settled is not None,
+        _HOLDS: wanted.contacts,
     }
     conditions = [condition for condition, asked in optional.items() if asked]
+
+    def in_text(pieces: Iterable[str], *columns: str) -> str:
+        tests = []
+        for piece in pieces:
+            values[name := f"piece{len(values)}"] = piece
+            tests += (f"instr(r.{column}, :{name})" for column in columns)
+        return _IN_TEXT.format(" OR ".join(tests))
+
+    if wanted.containing:
+        conditions.append(in_text(wanted.containing, "title", "body"))
     phrases = []
-    for term in (*_TERM.findall(wanted.words), *_TERM.findall(wanted.domain)):
-        term = term.strip('"')
+    for term in _TERM.findall(wanted.words):
+        term = fold(term).replace('"', " ").strip()
         if _UNSPACED.search(term) or not any(map(str.isalnum, term)):
-            values[name := f"term{len(values)}"] = term
-            conditions.append(f"(instr({_TEXT}, :{name}) OR instr(posts.author, :{name}))")
+            conditions.append(in_text([term], "title", "body", "author"))
         else:
             phrases.append(f'"{term}"')
     values["phrases"] = " ".join(phrases)
 
     index, implied = _narrowest_index(wanted)
-    if phrases and wanted == Filter(words=wanted.words, domain=wanted.domain):
+    if phrases and wanted == Filter(words=wanted.words):
         # With nothing else to check, the words' own order lets a search stop at its first page.
         tables, order = "words CROSS JOIN posts ON seq = words.rowid", "words.rowid"
         conditions.append("words MATCH :phrases")
@@ -139,6 +172,8 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
 
 def _narrowest_index(wanted: Filter) -> tuple[str, str]:
     """An index, and its condition. SQLite's own choice depends on statistics that nothing keeps fresh."""
+    if wanted.account_id is not None:
+        return "posts_by_account", "account_id IS NOT NULL"
     if wanted.standings and {*wanted.standings} <= {"spam", "unsure"} and wanted.label == "none":
         return "review_waiting", _WAITING
     if (wanted.standings and "ham" not in wanted.standings) or wanted.label not in ("", "none"):
@@ -146,8 +181,8 @@ def _narrowest_index(wanted: Filter) -> tuple[str, str]:
     return "review_by_site" if wanted.site else "review_all", "1"
 
 
-def _item(row: Row[Any]) -> Item:
-    return Item(
+def _item(row: Row[Any]) -> ScannedPost:
+    return ScannedPost(
         seq=row.seq,
         post=post_of(row),
         p_spam=row.p_spam,
@@ -157,6 +192,7 @@ def _item(row: Row[Any]) -> Item:
         seen_at=row.seen_at,
         flagged_at=row.flagged_at,
         label=row.label,
+        feedback=row.feedback,
         reported=None if row.reported is None else bool(row.reported),
         clues=clues_of(row),
     )

@@ -1,33 +1,67 @@
-"""Hourly counts for the dashboard. Triggers keep them, so they outlive the posts that expire."""
+"""The dashboard's counts. Flags are never forgotten, so they are counted where they are stored.
+
+Ordinary posts expire, so triggers count those by the minute, with the quota and the feed's silences.
+"""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
-from sqlalchemy import Column, Connection, Integer, MetaData, Table, Text, func, select
+from sqlalchemy import Column, ColumnElement, Connection, Integer, MetaData, Table, Text, case, func, select
 
-# Each one's key: "posts" has none, "flags" the site, "labels" the operator's verdict on a flag,
-# and "delays" the upper bound of the seconds from the event to the flag.
+from sdml.store.state.readings import post_contacts
+from sdml.store.state.scanned import posts
+
 # "quota" and "silence" are no counts: they are the least quota left and the feed's longest wait in seconds.
-Name = Literal["posts", "flags", "labels", "delays", "quota", "silence"]
+TallyName = Literal["posts", "quota", "silence"]
+_OF_A_PERIOD = {"posts": func.sum, "quota": func.min, "silence": func.max}
 
 tallies = Table(
     "tallies",
     MetaData(),
     Column("name", Text, primary_key=True),
-    Column("hour", Integer, primary_key=True),  # since the Unix epoch
-    Column("key", Text, primary_key=True),
+    Column("minute", Integer, primary_key=True),  # since the Unix epoch
     Column("count", Integer),
 )
 
 
-def by_hour(connection: Connection, name: Name, first_hour: int, key: str | None = None) -> Counter[int]:
-    query = select(tallies.c.hour, func.sum(tallies.c.count)).filter_by(name=name)
-    query = query if key is None else query.filter_by(key=key)
-    rows = connection.execute(query.where(tallies.c.hour >= first_hour).group_by(tallies.c.hour))
-    return Counter({row[0]: row[1] for row in rows})
+def by_period(connection: Connection, name: TallyName, since: int, seconds: int) -> dict[int, int]:
+    """A figure for each period of so many seconds, numbered from the one that starts at `since`."""
+    period = (tallies.c.minute * 60 - since) // seconds
+    query = select(period, _OF_A_PERIOD[name](tallies.c.count)).filter_by(name=name)
+    rows = connection.execute(query.where(tallies.c.minute >= since // 60).group_by(period))
+    return {row[0]: row[1] for row in rows}
 
 
-def by_key(connection: Connection, name: Name, first_hour: int) -> Counter[str]:
-    query = select(tallies.c.key, func.sum(tallies.c.count)).filter_by(name=name)
-    rows = connection.execute(query.where(tallies.c.hour >= first_hour).group_by(tallies.c.key))
-    return Counter({row[0]: row[1] for row in rows})
+def flags_by_period(connection: Connection, since: int, seconds: int) -> Counter[tuple[int, str | None]]:
+    """How many posts were flagged in each such period, by their label."""
+    period = (posts.c.flagged_at - since).cast(Integer) // seconds
+    query = select(period, posts.c.last_label, func.count()).where(_raised(since))
+    rows = connection.execute(query.group_by(period, posts.c.last_label))
+    return Counter({(row[0], row[1]): row[2] for row in rows})
+
+
+def flags_by_site(connection: Connection, since: int) -> Counter[str]:
+    # The expression keeps SQLite from walking an index of every post for the sake of its order.
+    query = select(posts.c.site, func.count()).where(_raised(since)).group_by(posts.c.site + "")
+    return Counter({row[0]: row[1] for row in connection.execute(query)})
+
+
+def flags_by_delay(connection: Connection, since: int, bounds: Sequence[float]) -> list[int]:
+    """How many flags took less than each of these rising bounds, and no less than the one before."""
+    place = case(*((posts.c.flag_delay < bound, place) for place, bound in enumerate(bounds)))
+    rows = connection.execute(select(place, func.count()).where(_raised(since)).group_by(place))
+    counts = Counter({row[0]: row[1] for row in rows})
+    return [counts[place] for place in range(len(bounds))]
+
+
+def flags_by_domain(connection: Connection, since: int) -> list[tuple[str, int]]:
+    """The domains that most flags hold, as contacts, with how many do."""
+    contact = post_contacts.c.contact
+    flagged = post_contacts.c.seq.in_(select(posts.c.seq).where(_raised(since)))
+    query = select(contact, func.count()).where(flagged, (contact + "").startswith("domain:")).group_by(contact + "")
+    return [(row[0], row[1]) for row in connection.execute(query.order_by(func.count().desc(), contact).limit(200))]
+
+
+def _raised(since: int) -> ColumnElement[bool]:
+    return (posts.c.flagged_at >= since) & (posts.c.origin != "check")

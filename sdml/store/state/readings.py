@@ -1,0 +1,43 @@
+"""What sdml read in each scanned post, kept so that search and the lists' previews need parse no HTML."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Column, Connection, Integer, MetaData, Table, Text
+
+from sdml.post import Post
+from sdml.text.folding import fold
+from sdml.text.reading import read
+
+_metadata = MetaData()
+# All in plain lower-case letters. Triggers keep the full-text index `words`, and forget an expired post.
+readings = Table(
+    "readings",
+    _metadata,
+    Column("seq", Integer, primary_key=True),  # the scanned post's
+    Column("title", Text),  # for an answer, its question's
+    Column("author", Text),
+    Column("body", Text),
+)
+post_contacts = Table(
+    "post_contacts",
+    _metadata,
+    Column("contact", Text, primary_key=True),  # as in `Reading.contacts`
+    Column("seq", Integer, primary_key=True),
+)
+
+
+def record(connection: Connection, posts: Mapping[int, Post]) -> None:
+    """Read posts, given by their `seq`, and store that in the place of any earlier reading."""
+    if not posts:
+        return
+    texts, contacts = [], []
+    for seq, post in posts.items():
+        reading = read(post)
+        title = reading.title.text.lower() or fold(post.title or "")
+        author, body = fold(post.author or ""), reading.body.text.lower()
+        texts.append({"seq": seq, "title": title, "author": author, "body": body})
+        contacts += [{"contact": contact, "seq": seq} for contact in reading.contacts]
+    connection.execute(readings.delete().where(readings.c.seq.in_(posts)))
+    connection.execute(readings.insert(), texts)
+    if contacts:
+        connection.execute(post_contacts.insert(), contacts)
