@@ -16,7 +16,7 @@ import requests
 from sdml.model.score import Score
 from sdml.post import Post
 from sdml.store.database import Storage
-from sdml.store.state import daemon_state, reported, scanned, verdicts
+from sdml.store.state import daemon_state, reported, scanned
 
 MONTH = 30 * 86400
 PAGES = (
@@ -74,7 +74,7 @@ def fill(storage: Storage, flags: int, ordinary: int) -> None:
             for each in scans[::10]:
                 if each.flagged_at:
                     label = "spam" if rng.random() < 0.95 else "ham"
-                    verdicts.record(connection, each.post, label, who="bench", contacts=[])
+                    labels.record(connection, each.post, label, who="bench")
     with storage.state.write() as connection:
         for age in range(0, MONTH, 60):
             levels = dict.fromkeys(daemon_state.Sample.__struct_fields__, age % 97) | {"at": now - age}

@@ -39,7 +39,10 @@ def tally(name: str, at: str, count: str, update: str) -> str:
 
 
 TRIGGERS = {
-    "review_added": ("INSERT ON posts WHEN new.origin = 'feed'", tally("posts", "new.seen_at", "1", "count + 1")),
+    "review_added": (
+        "INSERT ON posts WHEN new.origin = 'feed'",
+        tally("posts", "new.seen_at", "1", "count + 1"),
+    ),
     "review_sampled": (
         "INSERT ON history",
         tally("quota", "new.at", "new.quota_remaining", "min(count, excluded.count)")
@@ -110,7 +113,9 @@ def _labels() -> None:
         sqlite_autoincrement=True,
     )
     same = "site, id, text_hash, label, who, at, post"
-    op.execute(f"INSERT INTO labels (revision, key, {same}) SELECT revision, site || '/' || id, {same} FROM verdicts")
+    op.execute(
+        f"INSERT INTO labels (revision, key, {same}) SELECT revision, site || '/' || id, {same} FROM verdicts"
+    )
     # Each text of a post had a label of its own. Taking back one must not now take back another's.
     op.execute(
         f"INSERT INTO labels (key, {same}) SELECT key, {same} FROM labels "
@@ -171,5 +176,7 @@ def _read_stored_posts() -> None:
     connection = op.get_bind()
     rows = connection.exec_driver_sql("SELECT seq, kind, title, author, body FROM posts")
     while batch := list(islice(rows, 1000)):
-        posts = {row.seq: Post(kind=row.kind, title=row.title, author=row.author, body=row.body) for row in batch}
+        posts = {
+            row.seq: Post(kind=row.kind, title=row.title, author=row.author, body=row.body) for row in batch
+        }
         readings.record(connection, posts)

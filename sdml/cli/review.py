@@ -80,7 +80,11 @@ def web(app: App) -> None:
 
 @click.command()
 @click.argument("link")
-@click.argument("choice", metavar="{spam|ham|other|none}", type=click.Choice(["spam", "ham", "other", "none"], case_sensitive=False))
+@click.argument(
+    "choice",
+    metavar="{spam|ham|other|none}",
+    type=click.Choice(["spam", "ham", "other", "none"], case_sensitive=False),
+)
 @click.option("--who", metavar="NAME", help="Whose label it is. By default, your account's name.")
 @click.option("--refetch", is_flag=True, help="Judge the text now on the site, not the one that sdml stored.")
 @click.option("--if-undecided", is_flag=True, help="Fail, rather than replace someone else's label.")
@@ -123,9 +127,7 @@ def label(app: App, link: str, choice: Any, who: str | None, refetch: bool, if_u
 @click.option("--unsure", is_flag=True, help="Also unsure posts.")
 @click.option("--withdrawn", is_flag=True, help="Also flags that the full post or an edit withdrew.")
 @click.option("--missed", is_flag=True, help="Also posts that you labelled spam and sdml did not flag.")
-@click.option(
-    "--label", type=click.Choice(["spam", "ham", "other", "none"]), help="Only with this label."
-)
+@click.option("--label", type=click.Choice(["spam", "ham", "other", "none"]), help="Only with this label.")
 @click.option("--site", metavar="HOST", help="Only this site's.")
 @click.option("--since", metavar="WHEN", help="From a date or time (UTC), or an age such as 30m, 2h or 7d.")
 @click.option("--until", metavar="WHEN", help="Up to such a moment. A date includes its day.")

@@ -87,7 +87,9 @@ def dashboard(desk: Desk, period: Period, now: float) -> Dashboard:
     return Dashboard(
         since=since,
         posts=series({bar: posts.get(bar, 0) for bar in bars}),
-        flags=series({bar: sum(flags[bar, label] for label in ("spam", "ham", "other", None)) for bar in bars}),
+        flags=series(
+            {bar: sum(flags[bar, label] for label in ("spam", "ham", "other", None)) for bar in bars}
+        ),
         precision=series(
             {bar: right[bar] / judged for bar in bars if (judged := right[bar] + wrong[bar])}, "{:.0%}".format
         ),

@@ -163,7 +163,13 @@ class Desk:
             earlier = last if last and last.label else None
             free = override or not earlier or earlier.who == who or earlier.label == label
             changed = decisions.decide(
-                connection, [Seen.of(post)], label, who=who, action=new_action(), trusted=trusted, override=free
+                connection,
+                [Seen.of(post)],
+                label,
+                who=who,
+                action=new_action(),
+                trusted=trusted,
+                override=free,
             )
             return Labelled(bool(changed), earlier, labels.latest(connection, post.key))
 

@@ -57,7 +57,9 @@ def read_filter(
 
 def waiting(show: str = "", site: str = "") -> Filter:
     """The queue, or a part of it: "flags", "unsure", "unreported", or what Charcoal has "settled"."""
-    standings = {"flags": ("spam",), "unreported": ("spam",), "unsure": ("unsure",)}.get(show, ("spam", "unsure"))
+    standings = {"flags": ("spam",), "unreported": ("spam",), "unsure": ("unsure",)}.get(
+        show, ("spam", "unsure")
+    )
     wanted = read_filter(standings, label="none", site=site, unreported=show == "unreported")
     return replace(wanted, settled=show == "settled")
 

@@ -48,12 +48,12 @@ def followed(state: Database, wanted: Filter, limit: int) -> Iterator[ScannedPos
 def writer(style: str, out: TextIO) -> Callable[[ScannedPost], object]:
     """A function that writes one flag as "text", "json" or "csv"."""
     if style == "json":
-        return lambda item: print(json.dumps(_record(item)), file=out)
+        return lambda item: print(json.dumps(record(item)), file=out)
     if style == "text":
         return lambda item: print(_line(item), file=out)
     table = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC)
     table.writerow(COLUMNS)
-    return lambda item: table.writerow(map(cell, _record(item).values()))
+    return lambda item: table.writerow(map(cell, record(item).values()))
 
 
 def cell(value: object) -> object:
@@ -68,7 +68,7 @@ def cell(value: object) -> object:
     return ";".join("'" * part.lstrip(' "').startswith(tuple("=+-@＝＋－＠")) + part for part in parts)
 
 
-def _record(item: ScannedPost) -> dict[str, Any]:
+def record(item: ScannedPost) -> dict[str, Any]:
     record = {name: getattr(item if hasattr(item, name) else item.post, name) for name in COLUMNS}
     return record | {"flagged_at": iso_time(item.flagged_at) if item.flagged_at else None}
 

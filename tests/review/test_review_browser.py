@@ -215,10 +215,10 @@ def test_no_page_is_wider_than_a_phone(office, page):
 
 
 def test_verdicts_behind_a_password_carry_the_name_given(office, browser):
-    office.sdml.configure(web={"password": "sesame"})
+    office.sdml.configure(web={"password": "open sesame"})
     office.scan(1)
     url = office.serve()
-    with browser.new_context(http_credentials={"username": "ada", "password": "sesame"}) as context:
+    with browser.new_context(http_credentials={"username": "ada", "password": "open sesame"}) as context:
         page = context.new_page()
         page.goto(f"{url}posts/superuser.com/1")
         page.get_by_role("button", name="Not spam").click()

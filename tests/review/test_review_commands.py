@@ -80,7 +80,6 @@ def test_post_text_cannot_steer_a_terminal(office, sdml):
         ("flags", "--csv"),
         ("review",),
         ("label", post.link, "spam"),
-        ("block", "phrase", "pills"),
     ]
     for command in commands:
         output = sdml(*command, input="q").stdout
@@ -158,29 +157,3 @@ def test_on_a_real_terminal_a_new_flag_appears_and_one_key_decides_it(office, sd
         finally:
             review.kill()
     assert office.labels() == {1: "spam"}
-
-
-def test_an_entry_shows_its_hits_first_and_is_then_a_clue(office, sdml):
-    stored = [
-        {"body": '<a href="https://shop.zorblax.example/a">x</a>', "label": "spam"},
-        {"body": "zor<b>blax</b>.example", "label": "spam"},
-        {"body": "notzorblax.example", "label": "spam"},
-        {"title": "Is zorblax.example safe?", "label": "ham"},
-    ]
-    sdml("import", sdml.write("stored.jsonl", stored))
-    office.scan(1, "ham", body="zorblax.example")
-    preview = sdml("block", "domain", "zorblax.example", "--preview").stdout
-    assert all(line in preview for line in ("2 of 3 spam", "1 of 1 not spam", "1 of 1 scanned"))
-    assert sdml.json("lists") == []
-
-    probe = sdml.write("probe.jsonl", [{"title": "How do I mount a disk?", "body": "See zorblax.example"}])
-    sdml("block", "domain", "https://www.Zorblax.example/")
-    [blocked] = sdml.json("score", probe, "--explain")
-    assert blocked["verdict"] == "spam"
-    assert "blocked domain" in json.dumps(blocked["clues"])
-    sdml("allow", "domain", "zorblax.example")
-    assert [(entry["value"], entry["action"]) for entry in sdml.json("lists")] == [
-        ("zorblax.example", "allow")
-    ]
-    sdml("unlist", "domain", "zorblax.example")
-    assert "on neither list" in sdml("unlist", "domain", "zorblax.example", ok=False).stderr

@@ -108,8 +108,6 @@ def test_bad_requests_get_a_reason_and_change_nothing(office):
     assert requests.get(f"{url}posts/superuser.com/{10**30}").status_code == 404
     assert judge(url, post, "eggs").status_code == 400
     assert requests.post(f"{url}verdicts", data="label=spam").status_code == 415
-    entry = {"step": "add", "kind": "domain", "value": "no dots", "action": "block"}
-    assert "is no domain" in requests.post(f"{url}lists", data=entry).text
     assert office.log() == []
 
 
@@ -162,12 +160,12 @@ def test_foreign_hosts_and_cross_site_writes_are_refused(office):
         assert requests.get(url, headers={"Host": host}).status_code == 403
     # waitress may refuse a malformed host itself, so the guard is also asked directly.
     assert requests.get(url, headers={"Host": "localhost@evil.example"}).status_code in (400, 403)
-    guard = Client(guarded(Response("the page"), WebSettings()))
+    guard = Client(guarded(Response("the page"), WebSettings(), office.storage.state))
     assert guard.get(headers={"Host": "localhost@evil.example"}).status_code == 403
     assert guard.get(headers={"Host": "localhost"}).text == "the page"
     for headers in ({"Origin": "https://evil.example"}, {"Origin": "null"}, {"Sec-Fetch-Site": "same-site"}):
         assert judge(url, post, "ham", headers=headers).status_code == 403
-        assert requests.post(f"{url}lists", headers=headers).status_code == 403
+        assert requests.post(f"{url}check", headers=headers).status_code == 403
     assert office.log() == []
     assert judge(url, post, "ham", headers={"Origin": url.rstrip("/")}).status_code == 200
     policy = requests.get(url, headers={"Host": "localhost:1"}).headers["Content-Security-Policy"]
@@ -180,13 +178,13 @@ def test_a_password_guards_everything_but_the_health_check(office):
         start_response("200 OK", [])
         return [b"fine"]
 
-    office.sdml.configure(web={"password": "sésame", "hosts": ["sdml.example"]})
+    office.sdml.configure(web={"password": "open sésame", "hosts": ["sdml.example"]})
     url = office.serve({"/healthz": mounted, "/metrics": mounted})
     assert requests.get(f"{url}healthz").text == "fine"
     for path in ("", "metrics", "static/base.css"):
         assert requests.get(url + path).status_code == 401
         assert requests.get(url + path, auth=("ada", "wrong")).status_code == 401
-        right = {"auth": ("ada", "sésame".encode()), "headers": {"Host": "sdml.example"}}
+        right = {"auth": ("ada", "open sésame".encode()), "headers": {"Host": "sdml.example"}}
         assert requests.get(url + path, **right).status_code == 200
 
 

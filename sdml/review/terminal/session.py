@@ -6,9 +6,9 @@ from sdml.model.score import Score
 from sdml.review.desk import Desk, Wave, new_action
 from sdml.review.wording import counted
 from sdml.store.state import search
-from sdml.store.state.search import Filter, ScannedPost
-from sdml.store.state.labels import Judgement
 from sdml.store.state.decisions import LABEL_WORDS, Conflict, Seen
+from sdml.store.state.labels import Judgement
+from sdml.store.state.search import Filter, ScannedPost
 
 
 class Session:

@@ -1,4 +1,4 @@
-"""Search, the check box, the dashboard and the lists."""
+"""Search, the check box and the dashboard."""
 
 import time
 from contextlib import suppress
@@ -7,14 +7,13 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from sdml.errors import SdmlError
-from sdml.lists.rules import KINDS, make_rule
 from sdml.post import Post
-from sdml.review import hits
-from sdml.review.dashboard import PERIODS, dashboard as figures_of
+from sdml.review.dashboard import PERIODS
+from sdml.review.dashboard import dashboard as figures_of
 from sdml.review.filters import read_filter
-from sdml.review.web.context import desk, operator
+from sdml.review.web.context import desk
 from sdml.sources.stackexchange.links import parse_link
-from sdml.store.state import rules, search
+from sdml.store.state import search
 
 routes = Blueprint("pages", __name__)
 PAGE_SIZE = 50
@@ -71,34 +70,6 @@ def dashboard() -> str:
     period = PERIODS.get(request.args.get("span", ""), PERIODS["day"])
     figures = figures_of(desk(), period, time.time())
     return render_template("dashboard.html", period=period, periods=PERIODS, figures=figures)
-
-
-@routes.route("/lists", methods=["GET", "POST"])
-def lists() -> ResponseReturnValue:
-    """Adding an entry takes two POSTs, so that the operator always sees its hits first."""
-    form = request.values
-    step = request.form.get("step")
-    rule = found = error = None
-    try:
-        if step in ("preview", "add"):
-            rule = make_rule(form["kind"], form["value"], form["action"])
-    except SdmlError as refusal:
-        error = str(refusal)
-    if rule and step == "preview":
-        found = hits.preview(desk().storage, rule)
-    elif rule or step == "remove":
-        with desk().storage.state.write() as connection:
-            if rule:
-                rules.add(connection, rule, operator())
-            else:
-                rules.remove(connection, form["kind"], form["value"])
-        return redirect(url_for(".lists"), 303)
-    with desk().storage.state.read() as connection:
-        listings = rules.listings(connection)
-    page = render_template(
-        "lists.html", form=form, kinds=KINDS, listings=listings, rule=rule, hits=found, error=error
-    )
-    return page, 400 if error else 200
 
 
 def _is_post_link(text: str) -> bool:

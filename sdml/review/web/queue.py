@@ -62,7 +62,14 @@ def reader(site: str, id: int) -> str:
 def decide() -> ResponseReturnValue:
     decision = _body(Decision)
     texts = [Seen(*seen) for seen in decision.posts]
-    return jsonify(posts=[post.key for post in desk().decide(texts, decision.label, who=operator(), action=decision.action, override=True)])
+    return jsonify(
+        posts=[
+            post.key
+            for post in desk().decide(
+                texts, decision.label, who=operator(), action=decision.action, override=True
+            )
+        ]
+    )
 
 
 @routes.post("/undo")
@@ -90,7 +97,9 @@ def _queue_view() -> dict[str, Any]:
 
 
 def _reader_view(site: str, id: int) -> dict[str, Any]:
-    item, score = desk().read(site, id) or abort(404, "That post is not stored. Paste its link under Check to fetch it.")
+    item, score = desk().read(site, id) or abort(
+        404, "That post is not stored. Paste its link under Check to fetch it."
+    )
     with desk().storage.state.read() as connection:
         history = labels.history(connection, item.post.key)
     return {"item": item, "score": score, "history": history, "contacts": sorted(read(item.post).contacts)}

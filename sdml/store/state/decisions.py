@@ -80,7 +80,9 @@ def decide(
     for each in dict.fromkeys(seen):
         row = scanned.get(connection, each.site, each.id)
         if row is None or each.text_hash not in (row.text_hash, row.preview_hash):
-            raise TextChanged("The text changed while you were reading, so nothing was recorded. Read it again.")
+            raise TextChanged(
+                "The text changed while you were reading, so nothing was recorded. Read it again."
+            )
         rows.append(row)
         if row.label != each.label and (last := labels.latest(connection, f"{row.site}/{row.id}")):
             theirs.append(last)
@@ -119,6 +121,6 @@ def undo(connection: Connection, action: str, *, who: str) -> Undone:
 
 
 def _written_by(connection: Connection, action: str) -> dict[str, Labelling]:
-    """An action's first row about each post, in the order written. Later ones restore or pass on its label."""
+    """An action's first row about each post, oldest first. Later ones restore or pass on its label."""
     first = {row.post.key: row for row in labels.rows(connection, labels.labels.c.action == action)}
     return dict(sorted(first.items(), key=lambda pair: pair[1].revision))

@@ -110,7 +110,9 @@ def history(connection: Connection, key: str) -> list[Labelling]:
     return list(rows(connection, labels.c.key == key))
 
 
-def rows(connection: Connection, wanted: ColumnElement[bool], limit: int | None = None) -> Iterator[Labelling]:
+def rows(
+    connection: Connection, wanted: ColumnElement[bool], limit: int | None = None
+) -> Iterator[Labelling]:
     query = select(labels).where(wanted).order_by(labels.c.revision.desc()).limit(limit)
     return map(_labelling, connection.execute(query).all())
 
@@ -136,7 +138,10 @@ def record(
     if label == (last and last.label) and not (label and last and last.text_hash != post.text_hash):
         return False
     at = time.time() if at is None else at
-    append(connection, Labelling(0, teaches or post, post.text_hash, label, source, who, trusted, at, action, None))
+    append(
+        connection,
+        Labelling(0, teaches or post, post.text_hash, label, source, who, trusted, at, action, None),
+    )
     return True
 
 
@@ -175,4 +180,5 @@ def _ruling(connection: Connection, among: ColumnElement[bool]) -> dict[str, Lab
 
 
 def _labelling(row: Row[Any]) -> Labelling:
-    return Labelling(*(decode_post(row.post) if name == "post" else getattr(row, name) for name in Labelling._fields))
+    fields = {name: getattr(row, name) for name in Labelling._fields}
+    return Labelling(**fields)._replace(post=decode_post(row.post))

@@ -164,7 +164,7 @@ def _score_columns(scan: Scan, old: Row[Any] | None, origin: Origin) -> dict[str
 
 
 def _labels(connection: Connection, row: dict[str, Any], key: str, *, is_new: bool) -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     if ours := labels.latest(connection, key):
         same_text = ours.text_hash in (row["text_hash"], row["preview_hash"])
         found |= {"label": ours.label if same_text else None, "last_label": ours.label}
@@ -186,7 +186,9 @@ def by_key(connection: Connection, wanted: Collection[Post]) -> dict[str, Row[An
 
 def threads_of(connection: Connection, wanted: Collection[Post]) -> list[Post]:
     """The stored posts of these posts' threads that are still up, other than these."""
-    rows = connection.execute(_BY_THREADS, {"sites": _each(wanted, "site"), "ids": _each(wanted, "question_id")})
+    rows = connection.execute(
+        _BY_THREADS, {"sites": _each(wanted, "site"), "ids": _each(wanted, "question_id")}
+    )
     threads, keys = {(post.site, post.question_id) for post in wanted}, {post.key for post in wanted}
     found = map(post_of, rows)
     return [post for post in found if (post.site, post.question_id) in threads and post.key not in keys]
@@ -210,7 +212,7 @@ def clues_of(row: Row[Any]) -> list[Clue]:
     return msgspec.json.decode(row.clues, type=list[Clue])
 
 
-def edit_of(row: Row[Any]) -> Edit | None:
+def edit_of(row: Row[*tuple[Any, ...]]) -> Edit | None:
     return msgspec.json.decode(row.edit, type=Edit) if row.edit else None
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, CursorResult, Row, bindparam, select, text
+from sqlalchemy import BindParameter, Connection, CursorResult, Row, bindparam, select, text
 
 from sdml.model.score import Clue, Verdict, reasons
 from sdml.post import Post
 from sdml.store.corpus import labelled
-from sdml.text.folding import fold
-from sdml.store.state.scanned import Stage, clues_of, post_of
 from sdml.store.state.labels import Judgement
+from sdml.store.state.scanned import Stage, clues_of, post_of
+from sdml.text.folding import fold
 
 Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham", "raised"]
 
@@ -53,6 +53,7 @@ class Filter:
     contacts: tuple[str, ...] = ()  # any of these, as in `Reading.contacts`
     containing: tuple[str, ...] = ()  # any of these, anywhere in the lower-case text that sdml read
     account_id: int | None = None
+    before: tuple[float, int] | None = None  # the `at` and `seq` of the last post of the page before
     up: bool = False
     settled: bool | None = None  # whether Charcoal's feedback has decided it
     unreported: bool = False  # still up, and metasmoke has said that SmokeDetector did not report it
@@ -116,13 +117,14 @@ def newest_in_corpus(connection: Connection, label: str, limit: int) -> Iterator
 
 
 def _run(connection: Connection, query: str, values: dict[str, Any]) -> CursorResult[Any]:
-    lists = [bindparam("contacts", expanding=True)] if values["contacts"] else []
+    lists: list[BindParameter[Any]] = [bindparam("contacts", expanding=True)] if values["contacts"] else []
     return connection.execute(text(query).bindparams(*lists), values)
 
 
 def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
     """The tables and conditions, the column to order by, and the bound values."""
     values: dict[str, Any] = dict(vars(wanted))
+    values["before_at"], values["before_seq"] = wanted.before or (None, None)
     optional = {
         f"({' OR '.join(_STANDINGS[name] for name in wanted.standings)})": wanted.standings,
         "label IS NULL" if wanted.label == "none" else "label = :label": wanted.label,
@@ -133,6 +135,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
         f"{_POSTED} >= :posted_since": wanted.posted_since is not None,
         f"{_POSTED} < :posted_until": wanted.posted_until is not None,
         "account_id = :account_id": wanted.account_id is not None,
+        f"({_TIME}, seq) < (:before_at, :before_seq)": wanted.before,
         "NOT deleted": wanted.up,
         f"feedback IS {'NOT ' * bool(wanted.settled)}NULL": wanted.settled is not None,
         _HOLDS: wanted.contacts,
@@ -140,7 +143,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
     conditions = [condition for condition, asked in optional.items() if asked]
 
     def in_text(pieces: Iterable[str], *columns: str) -> str:
-        tests = []
+        tests: list[str] = []
         for piece in pieces:
             values[name := f"piece{len(values)}"] = piece
             tests += (f"instr(r.{column}, :{name})" for column in columns)
@@ -163,7 +166,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
         tables, order = "words CROSS JOIN posts ON seq = words.rowid", "words.rowid"
         conditions.append("words MATCH :phrases")
     else:
-        tables, order = f"posts INDEXED BY {index}", _TIME
+        tables, order = f"posts INDEXED BY {index}", f"{_TIME} DESC, seq"
         conditions.insert(0, implied)
         if phrases:
             conditions.insert(1, "seq IN (SELECT rowid FROM words WHERE words MATCH :phrases)")

@@ -25,7 +25,9 @@ def sit(state: Database, seat: str, who: str, key: str, now: float) -> None:
         return
     with state.write(wait_for_disk=False) as connection:
         connection.execute(seats.delete().where(func.abs(seats.c.at - now) >= LEASE_SECONDS))
-        connection.execute(seats.insert().prefix_with("OR REPLACE"), dict(seat=seat, who=who, key=key, at=now))
+        connection.execute(
+            seats.insert().prefix_with("OR REPLACE"), {"seat": seat, "who": who, "key": key, "at": now}
+        )
 
 
 def taken(state: Database, other_than: str, now: float) -> dict[str, str]:

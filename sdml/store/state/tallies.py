@@ -5,7 +5,7 @@ Ordinary posts expire, so triggers count those by the minute, with the quota and
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from sqlalchemy import Column, ColumnElement, Connection, Integer, MetaData, Table, Text, case, func, select
 
@@ -14,7 +14,7 @@ from sdml.store.state.scanned import posts
 
 # "quota" and "silence" are no counts: they are the least quota left and the feed's longest wait in seconds.
 TallyName = Literal["posts", "quota", "silence"]
-_OF_A_PERIOD = {"posts": func.sum, "quota": func.min, "silence": func.max}
+_OF_A_PERIOD: dict[TallyName, Any] = {"posts": func.sum, "quota": func.min, "silence": func.max}
 
 tallies = Table(
     "tallies",
@@ -59,8 +59,15 @@ def flags_by_domain(connection: Connection, since: int) -> list[tuple[str, int]]
     """The domains that most flags hold, as contacts, with how many do."""
     contact = post_contacts.c.contact
     flagged = post_contacts.c.seq.in_(select(posts.c.seq).where(_raised(since)))
-    query = select(contact, func.count()).where(flagged, (contact + "").startswith("domain:")).group_by(contact + "")
-    return [(row[0], row[1]) for row in connection.execute(query.order_by(func.count().desc(), contact).limit(200))]
+    query = (
+        select(contact, func.count())
+        .where(flagged, (contact + "").startswith("domain:"))
+        .group_by(contact + "")
+    )
+    return [
+        (row[0], row[1])
+        for row in connection.execute(query.order_by(func.count().desc(), contact).limit(200))
+    ]
 
 
 def _raised(since: int) -> ColumnElement[bool]:
