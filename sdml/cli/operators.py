@@ -37,6 +37,7 @@ def add(app: App, name: str) -> None:
     typed = _ask_for_password()
     chosen = typed or _made_up_password()
     token = accounts.add(app.storage.state, name, chosen)
+    _forget_write_token(app, name)  # whoever connected under this name before may be someone else
     click.echo(f"Added {name}. sdml keeps only hashes, so it cannot show this again.", err=True)
     if not typed:
         click.echo(f"Password: {chosen}")
@@ -67,7 +68,9 @@ def remove(app: App, name: str) -> None:
     from sdml.review.operators import accounts
     from sdml.store.state.operators import exist
 
+    name = accounts.stored_name(app.storage.state, name)
     accounts.remove(app.storage.state, name)
+    _forget_write_token(app, name)
     click.echo(f"Removed {name}.")
     with app.storage.state.read() as connection:
         if not exist(connection) and not app.settings.web.password:
@@ -100,6 +103,13 @@ def password(app: App, name: str) -> None:
     click.echo(f"Changed the password of {name}.", err=True)
     if not typed:
         click.echo(f"Password: {chosen}")
+
+
+def _forget_write_token(app: App, name: str) -> None:
+    from sdml.store.credentials import Credentials
+
+    if Credentials(app.settings.database).disconnect(name):
+        click.echo(f"The metasmoke token that was stored for {name} is deleted.", err=True)
 
 
 def _ask_for_password() -> str:

@@ -5,10 +5,13 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
-from typing import Any, TypeVar
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from sdml.errors import SdmlError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -20,22 +23,60 @@ _work: Callable[[Any], Any]
 
 def in_parallel(work: Callable[[In], Out], batches: Iterable[In]) -> Iterator[Out]:
     """Like `map`, in order and in bounded memory. A single batch starts no process."""
-    batches = iter(batches)
-    first = list(islice(batches, 2))
-    if len(first) < 2 or WORKERS == 1:
-        yield from map(work, chain(first, batches))
-        return
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+    with closing(Pool(work)) as pool:
+        for batch in batches:
+            yield from pool.give(batch)
+        yield from pool.drain()
 
-    pending: deque[Future[Out]] = deque()
+
+class Pool(Generic[In, Out]):
+    """Works on the batches that it is given, and hands back the results in order."""
+
+    def __init__(self, work: Callable[[In], Out]) -> None:
+        self._work = work
+        self._held: list[In] = []
+        self._pending: deque[Future[Out]] = deque()
+        self._processes: Executor | None = None
+
+    def give(self, batch: In) -> list[Out]:
+        """Returns the results that are ready, and waits for one if every worker has a batch in line."""
+        if WORKERS == 1:
+            return [self._work(batch)]
+        self._held.append(batch)
+        if not self._processes:
+            if len(self._held) < 2:
+                return []
+            from concurrent.futures import ProcessPoolExecutor
+
+            self._processes = ProcessPoolExecutor(WORKERS, initializer=_start, initargs=(self._work,))
+        with _naming_a_killed_worker():
+            while self._held:
+                self._pending.append(self._processes.submit(_run, self._held.pop(0)))
+            ready = []
+            while len(self._pending) > WORKERS + 1 or (self._pending and self._pending[0].done()):
+                ready.append(self._pending.popleft().result())
+        return ready
+
+    def drain(self) -> Iterator[Out]:
+        """All the results that are still due."""
+        if self._held:
+            yield self._work(self._held.pop())
+        while self._pending:
+            with _naming_a_killed_worker():
+                result = self._pending.popleft().result()
+            yield result
+
+    def close(self) -> None:
+        if self._processes:
+            self._processes.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _naming_a_killed_worker() -> Iterator[None]:
+    from concurrent.futures import BrokenExecutor
+
     try:
-        with ProcessPoolExecutor(WORKERS, initializer=_start, initargs=(work,)) as pool:
-            for batch in chain(first, batches):
-                pending.append(pool.submit(_run, batch))
-                if len(pending) > WORKERS + 1:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
+        yield
     except BrokenExecutor:
         raise SdmlError(
             "A worker process was killed, perhaps for lack of memory. Nothing was changed."

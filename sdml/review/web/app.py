@@ -2,13 +2,13 @@
 
 import time
 
-from flask import Flask, jsonify, render_template, request
+from flask import Flask, jsonify, make_response, render_template, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from sdml.errors import SdmlError
 from sdml.review import wording
-from sdml.review.desk import Desk, TextChanged
+from sdml.review.desk import Desk
 from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.filters import waiting
 from sdml.review.web import lists, pages, queue, sign_in
@@ -17,14 +17,17 @@ from sdml.review.web.context import IDENTITY
 from sdml.review.web.guard import wants_json
 from sdml.store.database import StorageError
 from sdml.store.state.daemon_state import read_status
+from sdml.store.state.decisions import Conflict
 from sdml.text.printable import printable
 
-STATUS_CODES = {TextChanged: 409, StorageError: 503}
+# For every route but the one that scores a batch.
+MOST_REQUEST_BYTES = 1_000_000
 
 
 def create_app(desk: Desk) -> Flask:
     app = Flask("sdml.review")
     app.extensions["desk"] = desk
+    app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
     for module in (queue, lists, pages, sign_in):
         app.register_blueprint(module.routes)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
@@ -41,11 +44,17 @@ def create_app(desk: Desk) -> Flask:
 
     @app.errorhandler(SdmlError)
     def refuse(error: SdmlError) -> ResponseReturnValue:
-        return _error(str(error), STATUS_CODES.get(type(error), 400))
+        code = 409 if isinstance(error, Conflict) else 503 if isinstance(error, StorageError) else 400
+        return _error(str(error), code)
 
     @app.errorhandler(HTTPException)
     def refuse_request(error: HTTPException) -> ResponseReturnValue:
-        return _error(error.description or error.name, error.code or 500)
+        message = error.description or error.name
+        if message == RequestEntityTooLarge.description:
+            message = f"This request may have at most {request.max_content_length:,} bytes."
+        response = make_response(_error(message, error.code or 500))
+        response.headers.extend((name, value) for name, value in error.get_headers() if name == "Allow")
+        return response
 
     return app
 

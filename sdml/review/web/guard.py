@@ -32,8 +32,7 @@ PUBLIC_PATH = "/healthz"
 API_PREFIX = "/api/"
 
 
-def guarded(app: WSGIApplication, web: WebSettings, state: Database | None = None) -> WSGIApplication:
-    state = state or app.app.extensions["desk"].storage.state  # type: ignore[attr-defined]
+def guarded(app: WSGIApplication, web: WebSettings, state: Database) -> WSGIApplication:
     gate = Gate(state, web.password)
     exposed = bool(web.hosts) or not _is_loopback(web.host)
     if 0 < len(web.password) < SHORTEST_PASSWORD:

@@ -1,5 +1,6 @@
 """Serving a WSGI application from a thread."""
 
+import json
 import logging
 import socket
 import threading
@@ -9,13 +10,34 @@ from typing import Any
 from wsgiref.types import WSGIApplication
 
 from waitress import wasyncore
+from waitress.channel import HTTPChannel
 from waitress.server import create_server
+from waitress.task import ErrorTask
 
 from sdml.errors import SdmlError
 from sdml.settings.review import WebSettings
 
-MAX_REQUEST_BYTES = 1_000_000
+# Above any route's own limit. Past this one waitress hangs up, and a client that is still sending may see
+# only a broken connection, not the reason.
+MAX_REQUEST_BYTES = 32 << 20
 LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class _JsonErrorTask(ErrorTask):
+    """waitress's own refusals, in the form that the API's clients expect."""
+
+    def execute(self) -> None:
+        request: Any = self.request
+        error = request.error
+        body = json.dumps({"error": f"{error.reason}: {error.body}"}).encode()
+        self.status = f"{error.code} {error.reason}"
+        self.response_headers = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
+        self.set_close_on_finish()
+        self.write(body)
+
+
+class _Channel(HTTPChannel):
+    error_task_class = _JsonErrorTask
 
 
 @contextmanager
@@ -35,6 +57,7 @@ def serve(app: WSGIApplication, web: WebSettings) -> Iterator[str]:
     server: Any = create_server(
         app, map=channels, sockets=[listener], ident="sdml", max_request_body_size=MAX_REQUEST_BYTES
     )
+    server.channel_class = _Channel
     stopping = threading.Event()
 
     def run() -> None:
