@@ -16,7 +16,7 @@ import requests
 from sdml.model.score import Score
 from sdml.post import Post
 from sdml.store.database import Storage
-from sdml.store.state import daemon_state, reported, scanned
+from sdml.store.state import daemon_state, labels, reported, scanned
 
 MONTH = 30 * 86400
 PAGES = (

@@ -8,7 +8,7 @@ from wsgiref.types import WSGIApplication
 
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
-from sdml.review.alerts import Destination, Problems
+from sdml.review.alerts.destination import Destination, Problems
 from sdml.review.desk import Desk
 from sdml.review.smoke import look_up_reports
 from sdml.review.web.app import create_app, warm_up
@@ -40,19 +40,20 @@ def review_service(
     warming = Worker("preparing the page", partial(warm_up, page, desk), WARM_UP_SECONDS)
     with (
         serve(app, settings.web) as url,
-        review_workers(desk, problems) as workers,
+        review_workers(desk, problems, url) as workers,
         running([*workers, warming]),
     ):
         yield url
 
 
 @contextmanager
-def review_workers(desk: Desk, problems: Problems | None) -> Iterator[list[Worker]]:
+def review_workers(desk: Desk, problems: Problems | None, url: str = "") -> Iterator[list[Worker]]:
     """The background work, not yet started. Only the daemon, which gives its `problems`, sends alerts."""
     settings, started, workers = desk.settings, time.time(), []
+    page_url = f"https://{settings.web.hosts[0]}/" if settings.web.hosts else url
     if problems:
         for number, wanted in enumerate(settings.alerts, start=1):
-            destination = Destination(desk, wanted, number, started, problems)
+            destination = Destination(desk, wanted, number, started, problems, page_url)
             workers.append(Worker(destination.name, _timed(destination.step), ALERT_SECONDS))
     if settings.metasmoke.key:
         step = partial(look_up_reports, desk.storage.state, Metasmoke(settings.metasmoke))

@@ -39,6 +39,12 @@ def heading(post: Post) -> str:
     return post.title or "No title"
 
 
+def byline(post: Post) -> str:
+    return (post.author or "unknown author") + (
+        "" if post.reputation is None else f", rep {post.reputation:,}"
+    )
+
+
 def excerpt(post: Post) -> str:
     return " ".join(read_body((post.body or "")[:1000]).text.split())[:200]
 

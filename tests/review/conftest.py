@@ -41,7 +41,9 @@ class Office:
         self._closing = closing
         closing.callback(self.storage.close)
 
-    def scan(self, id, verdict="spam", *, p_spam=None, stage="full", at=None, withdrawn=False, **fields):
+    def scan(
+        self, id, verdict="spam", *, p_spam=None, stage="full", at=None, withdrawn=False, clues=(), **fields
+    ):
         title, text = TOPICS[(id - 1) % len(TOPICS)]
         usual = {"site": "superuser.com", "title": title, "body": f"<p>{text}</p>", "author": f"user{id}"}
         post = Post(id=id, **usual | {"reputation": 1} | fields)
@@ -50,7 +52,11 @@ class Office:
         flagged_at = at if verdict == "spam" or withdrawn else None
         with self.storage.state.write() as connection:
             scan = scanned.Scan(
-                post, Score(p_spam, 1 - p_spam, 0, verdict), stage, at - 0.5 * bool(flagged_at), flagged_at
+                post,
+                Score(p_spam, 1 - p_spam, 0, verdict, tuple(clues)),
+                stage,
+                at - 0.5 * bool(flagged_at),
+                flagged_at,
             )
             scanned.record(connection, [scan], at)
         return post

@@ -8,11 +8,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from sdml.clock import DAY, HOUR
 from sdml.errors import SdmlError
-from sdml.quota import HOUR
-from sdml.review.alerts import FOLLOW_UP_SECONDS, Destination
-from sdml.review.desk import Seen
+from sdml.model.score import Clue
+from sdml.review.alerts.destination import Destination
+from sdml.review.alerts.herald import FOLLOW_UP_SECONDS
 
+PAGE = "http://127.0.0.1:8790/"
 WAVE = "Call +1 800 555 0199"
 
 
@@ -47,7 +49,7 @@ def start(office, hook):
     def started(problems=dict, **settings):
         office.sdml.configure(alerts=[{"url": hook.url, **settings}])
         desk = office.desk()
-        destination = Destination(desk, desk.settings.alerts[0], 1, time.time(), problems)
+        destination = Destination(desk, desk.settings.alerts[0], 1, time.time(), problems, PAGE)
 
         def run(later=60):
             before = len(hook.messages)
@@ -65,11 +67,44 @@ def test_each_new_flag_is_told_once_even_across_a_restart(office, start):
     run = start()
     post = office.scan(2)
     office.scan(3, "unsure")
-    office.desk().decide([Seen.of(office.scan(4))], "ham", "ada")
-    assert run() == [f"Likely spam on superuser.com\n98% {post.title}\n{post.link}"]
+    office.desk().label(office.scan(4), "ham", who="ada")
+    [message] = run()
+    assert post.link in message
     missed_while_down = office.scan(5)
     [message] = start()(later=120)
     assert missed_while_down.link in message
+
+
+def test_an_alert_gives_the_top_reasons_the_author_and_the_review_page(office, start):
+    run = start()
+    post = office.scan(1, clues=[Clue("domain", "pills.example", 4), Clue("word", "keto", 2)])
+    assert run()[0].splitlines() == [
+        "Likely spam on superuser.com",
+        f"98% {post.title}",
+        "by user1, rep 1",
+        post.link,
+        'Why: domain "pills(.)example", word "keto"',
+        f"Review: {PAGE}posts/superuser.com/1",
+    ]
+
+
+def test_a_clock_that_jumps_a_month_and_back_neither_repeats_nor_stalls_alerts(office, start):
+    run = start(max_per_hour=2)
+    office.scan(1)
+    assert len(run()) == 1
+    office.scan(2, at=time.time() + 30 * DAY)
+    assert len(run(later=30 * DAY + 60)) == 1
+    post = office.scan(3)
+    [message] = run(later=120)
+    assert post.link in message
+
+
+def test_two_copies_of_a_post_full_of_domains_are_told_as_a_wave(office, start):
+    run = start()
+    for id in (1, 2):
+        office.scan(id, body=" ".join(f"https://shop{number}.example" for number in range(1000)))
+    [message] = run()
+    assert "2 posts" in message and len(message) < 1000
 
 
 def test_a_wave_is_one_message_and_its_latecomers_one_more(office, start):
@@ -107,7 +142,8 @@ def test_flags_past_the_hourly_cap_wait_their_turn(office, start):
 
 def test_a_post_cannot_ping_or_link_through_an_alert(office, start):
     run = start()
-    office.scan(1, title="@everyone <!channel> [x](https://pills.example) \x1b[2J")
+    hostile = "@everyone <!channel> [x](https://pills.example) \x1b[2J"
+    office.scan(1, title=hostile, author=hostile, clues=[Clue("word", hostile, 3)])
     [message] = run()
     assert not any(part in message for part in ("@", "<", "](", "pills.example", "\x1b"))
 
@@ -139,10 +175,10 @@ def test_a_database_that_cannot_be_written_is_told_while_that_lasts(office, sdml
 def test_the_service_retries_a_failed_alert_and_keeps_its_secret(office, hook, until, capfd, caplog):
     hook.failures = 1
     office.sdml.configure(alerts=[{"url": hook.url}])
-    office.serve()
+    url = office.serve()
     post = office.scan(1)
     [message] = until(lambda: hook.messages)
-    assert post.link in message
+    assert post.link in message and f"{url}posts/{post.key}" in message
     assert "secret-token" not in "".join(capfd.readouterr()) + caplog.text
 
 

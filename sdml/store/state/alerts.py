@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Column, Connection, Float, MetaData, Table, Text, select
+from sqlalchemy import Column, Connection, Float, Integer, MetaData, Table, Text, select, sql
 
 alerts = Table(
     "alerts",
@@ -12,6 +12,9 @@ alerts = Table(
     Column("at", Float),  # the subjects of one message share it
 )
 _ENROLLED = "enrolled"
+# For each destination. A limit by age would forget everything when the clock jumps, and tell it all again.
+MOST_REMEMBERED = 20_000
+_WRITTEN = sql.column("rowid", Integer)
 
 
 def enrol(connection: Connection, destination: str, now: float) -> float:
@@ -22,13 +25,14 @@ def enrol(connection: Connection, destination: str, now: float) -> float:
 
 
 def told(connection: Connection, destination: str) -> dict[str, float]:
+    """When it was told of each subject, in the order of telling."""
     query = select(alerts).filter_by(destination=destination).where(alerts.c.subject != _ENROLLED)
-    return {row.subject: row.at for row in connection.execute(query)}
+    return {row.subject: row.at for row in connection.execute(query.order_by(_WRITTEN))}
 
 
-def record(
-    connection: Connection, destination: str, subjects: Iterable[str], now: float, *, keep_from: float
-) -> None:
+def record(connection: Connection, destination: str, subjects: Iterable[str], now: float) -> None:
     rows = [{"destination": destination, "subject": subject, "at": now} for subject in subjects]
     connection.execute(alerts.insert().prefix_with("OR REPLACE"), rows)
-    connection.execute(alerts.delete().where(alerts.c.at < keep_from, alerts.c.subject != _ENROLLED))
+    told = select(_WRITTEN).where(alerts.c.destination == destination, alerts.c.subject != _ENROLLED)
+    oldest = told.order_by(_WRITTEN.desc()).offset(MOST_REMEMBERED).correlate(None)
+    connection.execute(alerts.delete().where(_WRITTEN.in_(oldest)))

@@ -81,6 +81,10 @@ class ScannedPost:
         return self.flagged_at or self.seen_at
 
     @property
+    def is_judged(self) -> bool:
+        return bool(self.label or self.feedback)
+
+    @property
     def reasons(self) -> str:
         return reasons(self.clues)
 
