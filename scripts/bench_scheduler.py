@@ -10,13 +10,14 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 
+from sdml.clock import DAY
 from sdml.demo.api import Api, Request
 from sdml.demo.network import Network
 from sdml.live.schedule import followups
 from sdml.live.schedule.jobs import EVENTS, Job, Timing
 from sdml.live.schedule.scheduler import Scheduler
 from sdml.live.schedule.traffic import SITES, SPAM_SHARES, Traffic
-from sdml.quota import DAY, KEYED_QUOTA, Quota
+from sdml.quota import KEYED_QUOTA, Quota
 
 START = 1_700_000_000
 CALL_SECONDS = 0.5
@@ -63,7 +64,7 @@ def simulate(events, *, defaults, swing=0.0, seed=1):
     scheduler = Scheduler(Traffic({}))
     if defaults:
         for job in [
-            followups.poll(START, timing.first_poll),
+            followups.poll(START, START + timing.first_poll),
             *followups.catch_up(network.sites, START + DAY / 2, START + DAY / 2),
         ]:
             scheduler.add(job)
@@ -103,16 +104,16 @@ def follow(job, is_spam, scheduler, quota, now, rng):
     """The rechecks that the daemon would ask for. Spam is taken to be deleted by its second recheck."""
     thread, when = (job.site, job.question_id), {"now": now, "timing": Timing()}
     if job.reason == "poll":
-        return followups.after_sweep(job, has_more=False, quota=quota, now=now)
+        return [followups.next_poll(now, quota, now)]
     if job.reason not in EVENTS:
         return []
     if is_spam:
         scheduler.traffic.note_flag(job.site)
         return [
-            *followups.watch(*thread, flagged_at=now, **when),
-            *followups.watch(*thread, flagged_at=now - 90, **when),
+            *followups.watch(*thread, age=0, **when),
+            *followups.watch(*thread, age=90, **when),
         ]
-    return followups.grace(*thread, active_at=job.seen_at, **when) if rng.random() < NEW_USER_SHARE else []
+    return followups.grace(*thread, age=now - job.seen_at, **when) if rng.random() < NEW_USER_SHARE else []
 
 
 def p95(values):

@@ -14,6 +14,7 @@ KEYLESS_QUOTA = 300
 SECONDS_BETWEEN_CALLS = 0.05  # 30 calls a second earn a ban
 BACKOFF_MARGIN = 2  # waiting exactly as told, or a second more, has still been punished
 USUAL_BACKOFF = 10
+USUAL_BAN = 60  # for an HTTP 429 that names no time
 LONGEST_BAN = 900  # a longer wait means that the day's quota is gone
 
 
@@ -22,7 +23,7 @@ class QuotaSpent(SdmlError):
 
 
 class Quota(Struct, frozen=True, kw_only=True):
-    """What is known of the quota, and how much of it sdml allows itself."""
+    """What is known of the quota, and how much of it sdml allows itself. Times are the `SteadyClock`'s."""
 
     keyed: bool
     reserve: float
@@ -109,11 +110,11 @@ class Quota(Struct, frozen=True, kw_only=True):
             quota = replace(quota, resets_at=resets_at, reset_is_a_guess=remaining < maximum - 1, spent=1)
         return replace(quota, remaining=remaining, maximum=maximum)
 
-    def throttled(self, now: float, seconds: int | None) -> "Quota":
-        """After the API's `throttle_violation`, which may say how long to stay away."""
+    def throttled(self, now: float, seconds: float | None) -> "Quota":
+        """After a `throttle_violation` or an HTTP 429, which may say how long to stay away."""
         if seconds is None or seconds <= LONGEST_BAN:
             return self._paused(now, seconds or USUAL_BACKOFF)
-        resets_at = now + seconds + BACKOFF_MARGIN
+        resets_at = now + min(seconds, DAY) + BACKOFF_MARGIN
         return replace(self._paused(now, None), remaining=0, resets_at=resets_at, reset_is_a_guess=False)
 
     def failed(self, now: float, *, reached: bool) -> "Quota":
@@ -123,8 +124,8 @@ class Quota(Struct, frozen=True, kw_only=True):
             return replace(quota, remaining=self.remaining + 1, spent=self.spent - 1)
         return quota if self.resets_at else replace(quota, resets_at=now + DAY, reset_is_a_guess=True)
 
-    def _paused(self, now: float, backoff: int | None) -> "Quota":
-        paused_until = now + backoff + BACKOFF_MARGIN if backoff else 0
+    def _paused(self, now: float, backoff: float | None) -> "Quota":
+        paused_until = now + min(backoff, DAY) + BACKOFF_MARGIN if backoff else 0
         return replace(self, paused_until=paused_until, next_call_at=now + SECONDS_BETWEEN_CALLS)
 
 

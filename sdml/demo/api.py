@@ -1,4 +1,4 @@
-"""The stand-in's API 2.3: its routes, filters, paging, quota and errors, apart from HTTP."""
+"""The stand-in's API 2.3 and 2.4: its routes, filters, paging, quota and errors, apart from HTTP."""
 
 import re
 from collections import deque
@@ -6,11 +6,12 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
-from sdml.demo.network import Entry, Json, Network, item_of
-from sdml.quota import DAY, KEYED_QUOTA, KEYLESS_QUOTA
+from sdml.clock import DAY
+from sdml.demo.network import Hosted, Json, Network, item_of, revisions_of
+from sdml.quota import KEYED_QUOTA, KEYLESS_QUOTA
 
 DEFAULT_FIELDS = frozenset({"question.title", "question.link"})
-SORTS: dict[str, Callable[[Entry], int]] = {
+SORTS: dict[str, Callable[[Hosted], int]] = {
     "activity": attrgetter("active_at"),
     "creation": attrgetter("created_at"),
     "votes": attrgetter("votes"),
@@ -86,12 +87,15 @@ class Api:
         return self._cache[same][1]
 
     def _route(self, path: str, query: dict[str, str]) -> Json:
-        match path.strip("/").split("/"):
-            case ["2.3", "filters", "create"]:
+        version, *route = path.strip("/").split("/")
+        if version == "2.3":
+            query = query | {"state": "Published"}
+        match route if version in ("2.3", "2.4") else None:
+            case ["filters", "create"]:
                 name = f"!stand-in.({len(self._filters)}*"
                 self._filters[name] = self._fields(query, "base") | set(query.get("include", "").split(";"))
                 return {"items": [{"filter": name, "filter_type": "safe"}], "has_more": False}
-            case ["2.3", "sites"]:
+            case ["sites"]:
                 sites = [
                     {
                         "site_url": f"https://{host}",
@@ -101,19 +105,27 @@ class Api:
                 ]
                 part, has_more = _page(len(sites), query)
                 return {"items": sites[part], "has_more": has_more}
-            case ["2.3", "questions"]:
+            case ["questions"]:
                 return self._posts(list(self._questions(query).values()), query)
-            case ["2.3", "questions", ids]:
+            case ["questions", ids]:
                 questions = self._questions(query)
                 return self._posts([questions[each] for each in _ids(ids) if each in questions], query)
-            case ["2.3", "answers", ids]:
+            case ["answers", ids]:
                 threads, wanted = self._questions(query).values(), _ids(ids)
                 return self._posts(
                     [q.answers[each] for q in threads for each in wanted & q.answers.keys()], query
                 )
+            case ["posts", ids, "revisions"]:
+                wanted, fields = _ids(ids), self._fields(query, "filter")
+                posts = (each for q in self._questions(query).values() for each in (q, *q.answers.values()))
+                items = [
+                    item for each in posts if each.post.id in wanted for item in revisions_of(each, fields)
+                ]
+                part, has_more = _page(len(items), query)
+                return {"items": items[part], "has_more": has_more}
         raise Refusal(404, "no_method", "no method found with this name")
 
-    def _questions(self, query: dict[str, str]) -> dict[int, Entry]:
+    def _questions(self, query: dict[str, str]) -> dict[int, Hosted]:
         if (site := query.get("site")) not in self._network.sites:
             raise Refusal(400, "bad_parameter", f"No site found for name `{site}`")
         return self._network.sites[site]
@@ -123,10 +135,12 @@ class Api:
             raise Refusal(400, "bad_parameter", "Invalid filter specified")
         return fields
 
-    def _posts(self, entries: list[Entry], query: dict[str, str]) -> Json:
+    def _posts(self, entries: list[Hosted], query: dict[str, str]) -> Json:
         fields = self._fields(query, "filter")
         if (sort := SORTS.get(query.get("sort", "activity"))) is None:
             raise Refusal(400, "bad_parameter", "sort")
+        if query.get("state") != "PublishedAndStagingGround":
+            entries = [entry for entry in entries if not entry.staged]
         for by, low, high in ((sort, "min", "max"), (SORTS["creation"], "fromdate", "todate")):
             least, most = _number(query, low, -(2**62)), _number(query, high, 2**62)
             entries = [entry for entry in entries if least <= by(entry) <= most]

@@ -6,9 +6,10 @@ import logging
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from websockets.exceptions import ConnectionClosed
@@ -21,14 +22,24 @@ from sdml.post import Post
 CHANNEL = "155-questions-active"
 HEARTBEAT = '{"action":"hb","data":"hb"}'
 
+
+class Ban(NamedTuple):
+    """The web page with which the API's proxy turns a client away."""
+
+    retry_after: int | None = None
+
+
 # A dictionary goes out as the reply, in the place of the API's.
-Fault = Literal["html", "hang", "truncate", "strip encoding"] | Json
+Fault = Literal["html", "hang", "truncate", "strip encoding"] | Json | Ban
 
 
 class StandIn:
     """Serves inside a `with` block. Any key is taken unless `key` names the right one."""
 
-    def __init__(self, *, key: str | None = None, quota: int | None = None) -> None:
+    def __init__(
+        self, *, key: str | None = None, quota: int | None = None, clock: Callable[[], float] = time.time
+    ) -> None:
+        self.clock = clock
         self.network = Network()
         self.api = Api(self.network, key=key, quota=quota)
         self.faults: deque[Fault] = deque()  # each spoils one reply
@@ -39,7 +50,7 @@ class StandIn:
         self._http = _HttpServer(self)
         quiet = logging.Logger("stand-in", logging.CRITICAL)
         self._feed = serve(self._listen, "127.0.0.1", 0, ping_interval=None, close_timeout=1, logger=quiet)
-        self.api_url = f"http://127.0.0.1:{self._http.server_port}/2.3"
+        self.api_url = f"http://127.0.0.1:{self._http.server_port}/2.4"
         self.websocket_url = f"ws://127.0.0.1:{self._feed.socket.getsockname()[1]}/"
 
     def __enter__(self) -> Self:
@@ -54,14 +65,17 @@ class StandIn:
         self._http.shutdown()
         self._http.server_close()
 
-    def add(self, post: Post, *, votes: int = 0, active: bool = True) -> str:
-        """Create or edit a post with no event, and return the frame that would have announced it."""
-        with self.lock:
-            return frame_of(self.network.add(post, now=time.time(), votes=votes, active=active))
+    def add(self, post: Post, **how: Any) -> str:
+        """Create or edit a post with no event, and return the frame that would have announced it.
 
-    def publish(self, post: Post) -> None:
+        The options are those of `Network.add`.
+        """
+        with self.lock:
+            return frame_of(self.network.add(post, now=self.clock(), **how))
+
+    def publish(self, post: Post, **how: Any) -> None:
         """Create, edit or bump a post, and announce it."""
-        self.send(self.add(post))
+        self.send(self.add(post, **how))
 
     def delete(self, post: Post) -> None:
         with self.lock:
@@ -99,7 +113,9 @@ class _Handler(BaseHTTPRequestHandler):
         stand_in, url = self.server.stand_in, urlsplit(self.path)
         with stand_in.lock:
             fault = stand_in.faults.popleft() if stand_in.faults else None
-            reply = stand_in.api.answer(Request(time.time(), unquote(url.path), dict(parse_qsl(url.query))))
+            reply = stand_in.api.answer(
+                Request(stand_in.clock(), unquote(url.path), dict(parse_qsl(url.query)))
+            )
         if fault == "hang":
             stand_in.closing.wait(60)
             return
@@ -107,6 +123,8 @@ class _Handler(BaseHTTPRequestHandler):
         status, kind, body = 400 if "error_id" in reply else 200, "application/json", json.dumps(reply)
         if fault == "html":
             status, kind, body = 503, "text/html", "<html><h1>We are offline for maintenance</h1></html>"
+        elif isinstance(fault, Ban):
+            status, kind, body = 429, "text/html", "<html><h1>You are being rate limited</h1></html>"
         content = gzip.compress(body.encode(), compresslevel=1)
         with suppress(ConnectionError):
             self.send_response(status)
@@ -114,8 +132,13 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", str(len(content)))
             if fault != "strip encoding":
                 self.send_header("Content-Encoding", "gzip")
+            if isinstance(fault, Ban) and fault.retry_after:
+                self.send_header("Retry-After", str(fault.retry_after))
             self.end_headers()
             self.wfile.write(content[: len(content) // 2] if fault == "truncate" else content)
+
+    def date_time_string(self, timestamp: float | None = None) -> str:
+        return super().date_time_string(self.server.stand_in.clock())
 
     def log_message(self, format: str, *args: Any) -> None:
         """Requests carry the key, and are kept in `api.requests` anyway."""

@@ -1,16 +1,19 @@
 """Making the scheduler's requests, and riding out the API's faults."""
 
-import time
+from collections.abc import Collection
 
 from sdml.live.monitor.health import Health
+from sdml.live.reply import Reply
 from sdml.live.scanner import Scanner
 from sdml.live.schedule import followups
 from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import EVENTS, Batch, Timing
+from sdml.live.schedule.scheduler import MOST_IDS, can_spare
 from sdml.quota import Quota, QuotaSpent
 from sdml.sources.stackexchange.api import ApiError, ApiRefused, KeyRefused, Page, StackExchange
+from sdml.sources.stackexchange.items import Revision
 from sdml.store.database import StorageError
-from sdml.store.state.limiter import Limiter, why_spent
+from sdml.store.state.limiter import Limiter
 
 IDLE_SECONDS = 0.1
 LONGEST_PAUSE = 120
@@ -34,58 +37,67 @@ class Fetcher:
         self._health = health
         self._timing = timing
         self._pause = 0.0
-        self._unstored: tuple[Batch, Page] | None = None
+        self._unstored: Reply | None = None
 
-    def step(self) -> None:
-        """Make at most one request. A reply that the database cannot take is kept, not bought again."""
+    def step(self) -> float:
+        """Fetch at most one batch. A reply that the database cannot take is kept, not bought again."""
         quota = self._limiter.quota()
         self._watch(quota)
         if not self._unstored:
-            if not (batch := self._backlog.take(time.time(), quota)):
-                self._health.stopping.wait(IDLE_SECONDS)
-            elif page := self._fetch(batch):
-                self._unstored = batch, page
-        if self._unstored:
-            (batch, page), self._unstored = self._unstored, None
+            if not (batch := self._backlog.take(quota)):
+                return IDLE_SECONDS
             try:
-                self._scanner.scan(batch, page, quota)
-            except StorageError:
-                self._unstored = batch, page
-                raise
+                self._unstored = Reply(batch, self._fetch(batch))
+            except QuotaSpent:
+                self._backlog.put_back(batch.jobs)
+                return IDLE_SECONDS
+            except ApiError as error:
+                return self._failed(batch, error)
             except Exception:
-                self._postpone(batch)
+                self._backlog.put_back(batch.jobs)
                 raise
+        reply, self._unstored = self._unstored, None
+        try:
+            self._scanner.scan(reply, quota, self._revisions)
+        except StorageError:
+            self._unstored = reply
+            raise
+        except Exception:
+            self._postpone(reply.batch)
+            raise
+        return 0
 
     def _watch(self, quota: Quota) -> None:
         if quota.spendable:
             self._health.resolve("quota")
         elif "quota" not in self._health.problems():
             effect = "Until then previews are still scored, but full posts and answers go unchecked."
-            self._health.report("quota", f"{why_spent(quota)} {effect}")
+            self._health.report("quota", f"{self._limiter.why_barred(quota)} {effect}")
 
-    def _fetch(self, batch: Batch) -> Page | None:
-        try:
-            if batch.ids:
-                page = self._api.threads(batch.site, sorted(batch.ids))
-            else:
-                page = self._api.questions(
-                    batch.site, sort="activity", order="desc", min=batch.since, page=batch.jobs[0].page
-                )
-        except QuotaSpent:
-            self._backlog.put_back(batch.jobs)
-        except ApiError as error:
-            self._failed(batch, error)
-        except Exception:
-            self._backlog.put_back(batch.jobs)
-            raise
+    def _fetch(self, batch: Batch) -> Page:
+        if batch.ids:
+            page = self._api.threads(batch.site, sorted(batch.ids))
         else:
-            self._pause = 0
-            self._health.count("requests")
-            self._health.resolve("api", "key")
-            return page
-        return None
+            page = self._api.activity(batch.site, batch.since, batch.jobs[0].page)
+        self._pause = 0
+        self._health.count("requests")
+        self._health.resolve("api", "key")
+        return page
 
-    def _failed(self, batch: Batch, error: ApiError) -> None:
+    def _revisions(self, site: str, post_ids: Collection[int]) -> list[Revision]:
+        """They only sharpen a score, so the posts are scanned without them if they cannot be had."""
+        if not can_spare(self._limiter.quota()):
+            return []
+        try:
+            revisions = self._api.revisions(site, sorted(post_ids)[:MOST_IDS])
+        except (ApiError, QuotaSpent) as error:
+            self._health.warn("no revisions", site=site, detail=str(error))
+            return []
+        self._health.count("requests")
+        return revisions
+
+    def _failed(self, batch: Batch, error: ApiError) -> float:
+        """Requeue the batch, and give the pause before the next."""
         if isinstance(error, ApiRefused) and not isinstance(error, KeyRefused):
             self._health.warn("site refused", site=batch.site, detail=str(error))
             hopeless = [
@@ -96,14 +108,14 @@ class Fetcher:
             self._postpone(batch._replace(jobs=[job for job in batch.jobs if job not in hopeless]))
             self._backlog.drop(hopeless)
             self._health.count("dropped", sum(job.reason in EVENTS for job in hopeless))
-            return
+            return 0
         self._postpone(batch)
         self._health.report(
             "key" if isinstance(error, KeyRefused) else "api", f"{error} sdml keeps retrying."
         )
         self._pause = min(2 * self._pause or self._timing.first_retry, LONGEST_PAUSE)
-        self._health.stopping.wait(self._pause)
+        return self._pause
 
     def _postpone(self, batch: Batch) -> None:
-        now = time.time()
+        now = self._limiter.now()
         self._backlog.put_back([followups.after_failure(job, now, self._timing) for job in batch.jobs])

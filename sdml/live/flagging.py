@@ -15,7 +15,7 @@ from sdml.model.scorer import Scorer
 from sdml.post import Post
 from sdml.store import flags
 from sdml.store.current import CurrentModel
-from sdml.store.state.scanned import Known, Scan, Stage
+from sdml.store.state.scanned import Stage
 
 log = structlog.get_logger()
 # A call to the scorer has a fixed cost, so for a few previews one pass with clues beats two.
@@ -38,12 +38,13 @@ def score(
     scored: list[tuple[Post, Score]] = []
     for start in range(0, len(posts), MOST_AT_ONCE):
         part = posts[start : start + MOST_AT_ONCE]
-        scorer = model.get()
+        scorer, wanted = model.get(), {post.question_id for post in part}
+        context = [post for post in threads if post.question_id in wanted]
         try:
-            scored += zip(part, _scores(scorer, part, stage, threads, edits), strict=True)
+            scored += zip(part, _scores(scorer, part, stage, context, edits), strict=True)
         except Exception:
             try_model(model)  # if this fails too, the fault is not the posts', and they must not be lost
-            if len(part) > 1 or threads:
+            if len(part) > 1 or context:
                 # Alone, since the post that broke it may be among the others' threads.
                 scored += (each for post in part for each in score(model, [post], stage, health, (), edits))
             else:
@@ -85,31 +86,3 @@ def report(outcomes: Sequence[flags.FlagOutcome], backlog: Backlog, health: Heal
                 traffic.note_flag(str(post.site))
         if event:
             log.info(event, **details)
-
-
-def flagged_at(known: Known | None, verdict: str, stage: Stage, now: float) -> float | None:
-    """When a post with new text counts as flagged. A full post confirms its preview's flag."""
-    confirms = known is not None and known.verdict == "spam" and known.stage != stage
-    if verdict == "spam" and not confirms:
-        return now
-    return known.flagged_at if known else None
-
-
-def announce(
-    scans: Sequence[Scan], before: Mapping[str, Known], now: float, backlog: Backlog, health: Health
-) -> None:
-    """Log and count what became of flags, once it is stored. `before` is by the posts' keys."""
-    for post, result, stage, _, raised_at, _ in scans:
-        if raised_at == now:
-            event = "flag"
-            health.count("flags")
-            with backlog.traffic() as traffic:
-                traffic.note_flag(str(post.site))
-        elif post.key in before and before[post.key].verdict == "spam":
-            event = "confirmed" if result.verdict == "spam" else "withdrawn"
-        else:
-            continue
-        details = {"site": post.site, "link": post.link, "p_spam": round(result.p_spam, 4), "stage": stage}
-        if event == "flag":
-            details["clues"] = reasons(result.clues)
-        log.info(event, **details)

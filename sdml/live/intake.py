@@ -10,6 +10,7 @@ from sdml.live.monitor.health import Health
 from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import Job, Timing
 from sdml.model.score import Score
+from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.state import scanned
 from sdml.store.state.scanned import Known, Scan
@@ -51,7 +52,6 @@ class Intake:
         known: dict[str, Known] = {}
         scans: dict[str, Scan] = {}
         with self._backlog.change(sites=sites) as change:
-            now = time.time()
             for site in sites:
                 ids = [event.question_id for event, *_ in arrivals if event.site == site]
                 known |= scanned.in_threads(change.connection, site, ids)
@@ -62,13 +62,13 @@ class Intake:
                     (old.stage == "preview" and old.text_hash != post.text_hash) if old else arrival.is_new
                 )
                 if is_news and score:
-                    flagged_at = flagging.flagged_at(old, score.verdict, "preview", now)
-                    scans[post.key] = Scan(post, score, "preview", arrival.at, flagged_at)
+                    scans[post.key] = Scan(post, score, "preview", self._backlog.clock.to_wall(arrival.at))
                 change.added.append(self._job(arrival, score))
             change.added += catch_ups
-            scanned.record(change.connection, list(scans.values()), now)
+            outcomes = flags.store(change.connection, list(scans.values()), time.time())
+        self._health.previews.served(len(arrivals))
         self._health.count("events", len(arrivals))
-        flagging.announce(list(scans.values()), known, now, self._backlog, self._health)
+        flagging.report(outcomes, self._backlog, self._health)
 
     def _job(self, arrival: Arrival, preview: Score | None) -> Job:
         suspicious = preview is not None and (preview.verdict != "ham" or preview.p_spam >= SUSPICIOUS_FROM)

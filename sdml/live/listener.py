@@ -1,6 +1,5 @@
 """Keeping the feed connected. This worker only reads the socket, so a slow write never costs a heartbeat."""
 
-import time
 from queue import Queue
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from sdml.live.schedule import followups
 from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import Job, Timing
 from sdml.settings import Settings
-from sdml.sources.stackexchange.feed import Event, FeedDropped, FeedError, FeedUnreachable, listen
+from sdml.sources.stackexchange.feed import Event, Feed, FeedDropped, FeedError, FeedUnreachable
 
 log = structlog.get_logger()
 LONGEST_RECONNECT = 60
@@ -21,7 +20,7 @@ MOST_UNSTORED = 50_000
 
 class Arrival(NamedTuple):
     event: Event
-    at: float
+    at: float  # by the steady clock
     is_new: bool  # the question was just asked, so the event's preview is about what happened
 
 
@@ -34,57 +33,67 @@ class Listener:
         self._settings = settings
         self._backlog = backlog
         self._health = health
-        self._first_run = first_run
-        self._first_delay = self._delay = timing.first_retry / 2
+        self._timing = timing
+        self._feed: Feed | None = None
+        self._delay = timing.first_retry / 2
+        with backlog.traffic() as traffic:
+            heard = max((site.last_event_at for site in traffic.sites.values()), default=0)
+        # Where a gap would begin. There is none before the very first connection.
+        self._heard_at = heard or (first_run and backlog.clock.from_wall(first_run))
 
-    def step(self) -> None:
-        """Read one connection to its end, then wait before the next."""
-        health, stall_seconds = self._health, self._settings.daemon.stall_seconds
-        url = self._settings.stackexchange.websocket_url
+    def step(self) -> float:
+        """Connect, or read one event."""
+        stall_seconds = self._settings.daemon.stall_seconds
         try:
-            for event in listen(
-                url, stall_seconds=stall_seconds, subscribed=self._catch_up, bad_frame=self._skip
-            ):
-                if health.stopping.is_set():
-                    return
-                self._receive(event, time.time())
+            if self._feed:
+                self._receive(self._feed.next_event(stall_seconds))
+            else:
+                self._connect()
         except FeedError as error:
-            if health.stopping.is_set():
-                return
-            if isinstance(error, FeedDropped) and health.feed_age() < stall_seconds:
+            self.close()
+            if self._health.stopping.is_set():
+                return 0
+            if isinstance(error, FeedDropped) and self._health.feed_age() < stall_seconds:
                 log.info("reconnecting", detail=str(error))
             else:
                 offline = " Is the network down? 'sdml demo' needs none." * isinstance(error, FeedUnreachable)
-                health.report("feed", f"{error}{offline} sdml keeps retrying.")
-        health.stopping.wait(self._delay)
-        self._delay = min(2 * self._delay, LONGEST_RECONNECT)
+                self._health.report("feed", f"{error}{offline} sdml keeps retrying.")
+            pause, self._delay = self._delay, min(2 * self._delay, LONGEST_RECONNECT)
+            return pause
+        return 0
 
-    def _receive(self, event: Event, now: float) -> None:
-        self._health.last_event_at, self._delay = now, self._first_delay
-        self._health.resolve("feed")
-        self._health.resolve("worker", worker="feed")
+    def close(self) -> None:
+        feed, self._feed = self._feed, None
+        if feed:
+            feed.close()
+
+    def _receive(self, event: Event) -> None:
+        self._heard_at = now = self._backlog.clock.now()
+        self._delay = self._timing.first_retry / 2
+        self._health.heard_event()
         if self._settings.sites.covers(event.site):
             with self._backlog.traffic() as traffic:
                 is_new = traffic.is_new(event.site, event.question_id, now)
-                traffic.note_event(event.site, now)
+                traffic.note_event(event.site, now, event.active_at)
                 traffic.note_post(event.site, event.question_id, now)
+            self._health.previews.entered(1)
             self.inbox.put(Arrival(event, now, is_new))
 
-    def _catch_up(self) -> None:
-        log.info("listening", feed=self._settings.stackexchange.websocket_url)
-        wanted, now = self._settings.sites, time.time()
+    def _connect(self) -> None:
+        url, wanted = self._settings.stackexchange.websocket_url, self._settings.sites
+        self._feed = Feed(url, bad_frame=self._skip)
+        log.info("listening", feed=url)
+        now = self._backlog.clock.now()
+        if not self._heard_at:
+            self._heard_at = now
+            return
         with self._backlog.traffic() as traffic:
-            heard = [
-                self._first_run,
-                self._health.last_event_at,
-                *(site.last_event_at for site in traffic.sites.values()),
-            ]
             sites = [site for site in {*traffic.sites, *wanted.include} if wanted.covers(site)]
             sites.sort(key=lambda site: -traffic.activity(site).last_event_at)
-        last_event_at, self._first_run = max(at or 0 for at in heard), self._first_run or now
-        # A catch-up that is still to come has no end date, so it covers this gap too.
-        behind = [site for site in sites if last_event_at and not self._backlog.held(site, "catch-up")]
-        for job in followups.catch_up(behind, last_event_at, now):
+        # A first page that is still to come has no end date, so it covers this gap too. Later pages do not.
+        behind = [site for site in sites if not self._backlog.held(site, "catch-up")]
+        since = self._backlog.network_time(self._heard_at)
+        for job in followups.catch_up(behind, since, now + self._timing.settle):
             self.inbox.put(job)
 
     def _skip(self) -> None:

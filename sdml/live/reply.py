@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sdml.live.schedule.jobs import EVENTS, Batch
 from sdml.post import Post
 from sdml.sources.stackexchange.api import Page
-from sdml.sources.stackexchange.items import posts_of
+from sdml.sources.stackexchange.items import Revision, posts_of
 from sdml.store.state.scanned import Known
 
 Stored = Mapping[str, Known]  # by `Post.key`
@@ -19,7 +19,10 @@ class Reply:
         self.page = page
         self.threads = {item.question_id: item for item in page.items}
         self.items = {each.id: each for item in page.items for each in item.thread}
-        self.posts = {post.key: post for item in page.items for post in posts_of(item, batch.site)}
+        # A migrated question has left this site, and is scanned on the one that it went to.
+        here = (item for item in page.items if item.migrated_to is None)
+        self.posts = {post.key: post for item in here for post in posts_of(item, batch.site)}
+        self.revisions: list[Revision] | None = None  # once they have been asked for
         self.question_ids = batch.ids | self.threads.keys()
         # The events, by thread, that the reply does not show yet. Each gets one more try.
         self.lagging = {
@@ -62,11 +65,16 @@ class Reply:
 
     def _is_gone(self, missing: Known) -> bool:
         if thread := self.threads.get(missing.question_id):
-            return len(thread.answers) >= thread.answer_count
+            return thread.migrated_to is not None or len(thread.answers) >= thread.answer_count
         # A question known only by its preview may just not have reached the API yet.
         asked = any(job.question_id == missing.question_id for job in self.batch.jobs)
         return asked and (missing.stage == "full" or missing.question_id not in self.lagging)
 
 
 def _is_same(old: Known | None, post: Post) -> bool:
-    return old is not None and old.stage == "full" and old.text_hash == post.text_hash
+    """A merge moves answers to another question, where they must be stored anew or be taken for deleted."""
+    return old is not None and (old.stage, old.text_hash, old.question_id) == (
+        "full",
+        post.text_hash,
+        post.question_id,
+    )

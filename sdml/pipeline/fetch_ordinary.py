@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 import msgspec
 
+from sdml.clock import has_passed
 from sdml.pipeline.merging import entries, merge
 from sdml.pipeline.retrying import retrying
 from sdml.pipeline.site_walk import SURVIVAL_SECONDS, TOP_UP_SECONDS, Walk, next_round
@@ -15,8 +16,8 @@ from sdml.quota import QuotaSpent, Turn
 from sdml.settings import Settings
 from sdml.sources.files.json_values import survivor
 from sdml.sources.files.records import BadRecordError, Located
-from sdml.sources.stackexchange.api import ApiRefused, ApiUnavailable, KeyRefused, StackExchange
-from sdml.sources.stackexchange.items import Item, posts_of
+from sdml.sources.stackexchange.api import ApiRefused, ApiUnavailable, KeyRefused, Page, StackExchange
+from sdml.sources.stackexchange.items import posts_of
 from sdml.store import notes
 from sdml.store.database import Storage
 from sdml.store.state.limiter import Limiter
@@ -96,7 +97,9 @@ class _Fetch:
                     advance(1)
 
     def _sites(self) -> list[str]:
-        if not self._wanted.include and self._now - self._state.listed_at >= TOP_UP_SECONDS:
+        if not self._wanted.include and has_passed(
+            TOP_UP_SECONDS, since=self._state.listed_at, now=self._now
+        ):
             self._state.sites = retrying(ApiUnavailable)(self._client.sites)
             self._state.listed_at = self._now if self._state.sites else 0
         return [
@@ -108,7 +111,7 @@ class _Fetch:
     def _read_page(self, site: str) -> None:
         walk = self._state.walks.get(site, Walk())
         page = retrying(ApiUnavailable)(self._client.questions, site, **walk.query(self._now))
-        records = list(self._records(site, page.items))
+        records = list(self._records(site, page))
         records += [BadRecordError("not an item as the API gives it").at(site)] * page.unreadable
         dates = [item.creation_date for item in page.items if item.creation_date]
         oldest = min(dates, default=None) if page.has_more else None
@@ -118,12 +121,14 @@ class _Fetch:
             notes.write(connection, "ordinary", self._state)
         self.sites_read.add(site)
 
-    def _records(self, site: str, items: list[Item]) -> Iterator[Located]:
+    def _records(self, site: str, page: Page) -> Iterator[Located]:
         with self._storage.state.read() as connection:
             flagged = flagged_ids(connection, site)
-        for post in (post for item in items for post in posts_of(item, site)):
+        # By a clock that is ahead, today's spam would seem to have survived.
+        survived_from = min(self._now, page.sent_at) - SURVIVAL_SECONDS
+        for post in (post for item in page.items for post in posts_of(item, site)):
             where = post.link or site
-            if not post.created_at or post.created_at.timestamp() > self._now - SURVIVAL_SECONDS:
+            if not post.created_at or post.created_at.timestamp() > survived_from:
                 yield BadRecordError("less than a week old").at(where)
             elif post.id in flagged:
                 yield BadRecordError("flagged by sdml, and not reviewed as ham").at(where)

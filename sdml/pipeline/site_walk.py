@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from sdml.quota import DAY
+from sdml.clock import DAY, has_passed
 
 # Nearly all spam is deleted within minutes, so what has stood for a week can be trusted.
 SURVIVAL_SECONDS = 7 * DAY
@@ -24,7 +24,7 @@ class Walk(msgspec.Struct, frozen=True):
     page: int = 1
 
     def is_stale(self, now: float) -> bool:
-        return now - self.newest_read_at >= TOP_UP_SECONDS
+        return has_passed(TOP_UP_SECONDS, since=self.newest_read_at, now=now)
 
     def query(self, now: float) -> dict[str, str | int]:
         newest = int(now - SURVIVAL_SECONDS), 1

@@ -8,6 +8,7 @@ import ssl
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -52,6 +53,13 @@ class Download(NamedTuple):
         with suppress(KeyError, ValueError, OverflowError, urllib3.exceptions.InvalidHeader):
             return urllib3.Retry().parse_retry_after(self.headers["Retry-After"])
         return None
+
+    @property
+    def sent_at(self) -> float:
+        """The time by the service's clock, which is likelier to be right than this machine's."""
+        with suppress(KeyError, ValueError, OverflowError):
+            return parsedate_to_datetime(self.headers["Date"]).timestamp()
+        return time.time()
 
 
 class Http:

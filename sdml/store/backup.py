@@ -1,24 +1,27 @@
 """Copying and checking the database files while they are in use."""
 
+import secrets
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import cast
 
+from sqlalchemy import Connection
+
 from sdml.errors import SdmlError
-from sdml.store.database import Database, Storage
+from sdml.store.database import PRIVATE, Database, Storage
 
 
 def back_up(storage: Storage, folder: Path) -> list[Path]:
-    """Copy each file, as it stood at one moment, into a new folder that appears only when it is complete."""
+    """Copy each file, as it stood at one moment, into a new folder that appears only if all are sound."""
     if folder.exists():
         raise SdmlError(f"{folder} already exists. Name a new folder for the backup.")
     if not storage.state.path.exists() and not storage.corpus.path.exists():
         raise SdmlError(f"There is nothing to back up: {storage.state.path} does not exist yet.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".sdml-backup-") as partial:
-        (copies := Path(partial, "copies")).mkdir()
+        (copies := Path(partial, "copies")).mkdir(0o700)
         for database in storage:
             copy_file(database, copies / database.path.name)
         copies.rename(folder)
@@ -26,15 +29,30 @@ def back_up(storage: Storage, folder: Path) -> list[Path]:
 
 
 def copy_file(database: Database, target: Path) -> None:
+    target.touch(PRIVATE)
     try:
-        with database.read() as connection, closing(sqlite3.connect(target)) as copy:
-            cast(sqlite3.Connection, connection.connection.driver_connection).backup(copy)
+        with closing(sqlite3.connect(target)) as copy:
+            with database.read() as connection:
+                _driver(connection).backup(copy)
+            _check(copy, database)
+            copy.execute(f"PRAGMA user_version = {1 + secrets.randbits(30)}")  # see `FileIdentity`
     except sqlite3.Error as error:
         raise SdmlError(f"Cannot copy {database.path}: {error}.") from None
 
 
 def check_integrity(database: Database) -> None:
     with database.read() as connection:
-        finding = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+        _check(_driver(connection), database)
+
+
+def _check(connection: sqlite3.Connection, database: Database) -> None:
+    try:
+        [finding] = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    except sqlite3.DatabaseError as error:
+        finding = str(error)
     if finding != "ok":
-        raise SdmlError(f"{database.path} is damaged ({finding}). Restore it from a backup.")
+        raise database.damaged(finding.splitlines()[-1])
+
+
+def _driver(connection: Connection) -> sqlite3.Connection:
+    return cast(sqlite3.Connection, connection.connection.driver_connection)

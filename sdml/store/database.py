@@ -2,18 +2,21 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+import msgspec
 from sqlalchemy import URL, Connection, create_engine
 from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from sdml.errors import SdmlError
+from sdml.store.file_identity import FileIdentity, Receipt
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the migrations inside the package; a checkout has them beside it.
 MIGRATIONS = next(path for path in (_PACKAGE / "migrations", _PACKAGE.parent / "migrations") if path.is_dir())
 LOCK_WAIT_SECONDS = 30
+PRIVATE = 0o600  # the files hold tokens and the text of deleted posts
 
 
 class StorageError(SdmlError):
@@ -23,8 +26,11 @@ class StorageError(SdmlError):
 class Database:
     """One SQLite file, created or migrated on first use. Safe to share between threads."""
 
-    def __init__(self, path: Path, history: str, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
+    def __init__(
+        self, path: Path, history: str, lock_wait: float = LOCK_WAIT_SECONDS, *, state: Path | None = None
+    ) -> None:
         self.path = path
+        self._receipt = Receipt(state, path, history) if state else None
         self._history = MIGRATIONS / history
         self._engine = create_engine(
             URL.create("sqlite", database=str(path)),
@@ -34,7 +40,7 @@ class Database:
             max_overflow=-1,
         )
         self._opening = threading.Lock()
-        self._opened = False
+        self._opened: FileIdentity | None = None
 
     def read(self) -> AbstractContextManager[Connection]:
         """A consistent snapshot, which blocks no writer."""
@@ -51,30 +57,65 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        self._opened = None
+
+    def check_unchanged(self) -> None:
+        """Raises `SdmlError` if the file was deleted, replaced or upgraded since it was opened."""
+        with self.read() as connection:
+            self._is_current(connection)
+
+    def recent_loss(self, now: float) -> str | None:
+        return self._receipt.recent_loss(now) if self._receipt else None
+
+    def damaged(self, finding: object) -> StorageError:
+        return StorageError(f"{self.path} is damaged ({finding}). Restore it from a backup.")
 
     @contextmanager
     def _transaction(self, *opening: str) -> Iterator[Connection]:
         try:
-            self._open()
+            file = self._open()
+            self._check_in_place(file)
             with self._engine.begin() as connection:
                 for statement in opening:
                     connection.exec_driver_sql(statement)
                 yield connection
+                self._check_in_place(file)
         except IntegrityError:
             raise
         except DatabaseError as error:
+            if getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise self.damaged(error.orig) from error
             raise StorageError(f"Cannot use the database {self.path}: {error.orig}.") from error
+        except msgspec.DecodeError as error:
+            raise self.damaged("a stored value cannot be read") from error
 
-    def _open(self) -> None:
+    def _check_in_place(self, file: FileIdentity) -> None:
+        if change := file.change():
+            raise StorageError(
+                f"{self.path} was {change} while sdml was using it, so nothing more is stored there. "
+                "Stop sdml, put the right file in place, and start it again."
+            )
+
+    def _open(self) -> FileIdentity:
         with self._opening:
-            if self._opened:
-                return
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self._engine.connect() as connection:
-                current = self._is_current(connection)
-            if not current:
-                self._migrate()
-            self._opened = True
+            if self._opened is None:
+                self._create()
+                with self._engine.connect() as connection:
+                    current = self._is_current(connection)
+                if not current:
+                    self._migrate()
+                self._opened = FileIdentity(self.path)
+            return self._opened
+
+    def _create(self) -> None:
+        """SQLite would make the file readable by all. Its -wal and -shm files take the same mode."""
+        is_new = False
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # it exists, or else SQLite will say what is wrong
+            self.path.touch(PRIVATE, exist_ok=False)
+            is_new = True
+        if self._receipt:
+            self._receipt.opened(is_new=is_new)
 
     def _is_current(self, connection: Connection) -> bool:
         # A migration's file name starts with its revision, which spares importing Alembic on every run.
@@ -118,8 +159,10 @@ class Storage:
 
     def __init__(self, database: Path, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
         self.state = Database(database, "state", lock_wait)
-        self.corpus = Database(database.with_suffix(f".corpus{database.suffix}"), "corpus", lock_wait)
-        self.models = Database(database.with_suffix(f".models{database.suffix}"), "models", lock_wait)
+        self.corpus, self.models = (
+            Database(database.with_suffix(f".{history}{database.suffix}"), history, lock_wait, state=database)
+            for history in ("corpus", "models")
+        )
 
     def __iter__(self) -> Iterator[Database]:
         return iter((self.state, self.corpus, self.models))

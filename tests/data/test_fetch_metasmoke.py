@@ -1,15 +1,24 @@
 """`sdml fetch metasmoke` against the stand-in. The posts are invented."""
 
 import json
+import time
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
+import msgspec
 import pytest
 import requests
 
 from sdml.demo.metasmoke import timestamp
+from sdml.errors import SdmlError
+from sdml.pipeline import fetch_metasmoke as fetching
 from sdml.post import Post
 from sdml.settings.data import MetasmokeSettings
+from sdml.settings.load import load_settings
 from sdml.sources.metasmoke.api import Metasmoke, MetasmokeUnavailable
+from sdml.store import notes
+from sdml.store.database import Storage
 
 
 def post(number, label="spam", **fields):
@@ -22,9 +31,65 @@ def days_ago(days):
     return timestamp(datetime.now(UTC) - timedelta(days=days))
 
 
-def fetch(sdml, *options):
-    [tally] = sdml.json("fetch", "metasmoke", *options)
-    return tally
+@pytest.fixture(autouse=True)
+def rests(monkeypatch):
+    """The pauses that a fetch in this process would have made."""
+    monkeypatch.setattr(time, "sleep", (rests := []).append)
+    return rests
+
+
+def fetch(sdml, since=None):
+    with closing(Storage(sdml.database)) as storage:
+        return msgspec.to_builtins(fetching.fetch_metasmoke(load_settings(sdml.config), storage, since))
+
+
+def windows(metasmoke):
+    """How many days ago each request's window began and ended."""
+    now = datetime.now(UTC)
+    return [
+        tuple(round((now - datetime.fromisoformat(query[end])) / timedelta(days=1)) for end in ("from", "to"))
+        for query in metasmoke.requests
+    ]
+
+
+def test_the_first_fetch_reads_the_newest_months_with_rests_and_leaves_the_rest_for_later(
+    sdml, metasmoke, monkeypatch, rests
+):
+    monkeypatch.setattr(fetching, "REPORTS_A_FETCH", 200)
+    for number in range(450):
+        metasmoke.report(post(number + 1), created_at=days_ago(89.5 - number // 150 * 30))
+    first = fetch(sdml)
+    assert windows(metasmoke) == [(30, 0), (30, 0), (60, 30)]
+    assert first["added"] == 250 and "Read back to" in first["notes"][0]
+    assert max(rests) >= 1
+    added = [fetch(sdml)["added"] for _ in range(3)]
+    assert sum(added) == 200 and max(start - end for start, end in windows(metasmoke)) == 30
+    metasmoke.requests.clear()
+    assert fetch(sdml)["notes"] == [] and windows(metasmoke) == [(7, 0)]
+
+
+@pytest.mark.parametrize(("step", "asked_again"), [(1, False), (10, True)], ids=["a dump", "a search result"])
+def test_the_first_fetch_leaves_out_the_time_that_imported_reports_cover(sdml, metasmoke, step, asked_again):
+    rows = [metasmoke.report(post(number), created_at=days_ago(400 - 5 * number)) for number in range(1, 79)]
+    sdml("import", "-", input=json.dumps(rows[10:60:step]))
+    assert fetch(sdml)["added"] == len(rows) - len(rows[10:60:step])
+    assert any(start >= 200 >= end for start, end in windows(metasmoke)) == asked_again
+
+
+def test_a_fetch_carries_on_from_where_the_last_release_had_come(sdml, metasmoke):
+    with closing(Storage(sdml.database)) as storage, storage.corpus.write() as connection:
+        notes.write(connection, "metasmoke", {"start": days_ago(5000), "end": days_ago(3), "finished": True})
+    fetch(sdml)
+    assert windows(metasmoke) == [(10, 0)]
+
+
+def test_a_clock_that_was_ahead_leaves_no_gap(sdml, metasmoke, monkeypatch):
+    monkeypatch.setattr(
+        fetching, "time", SimpleNamespace(**vars(time) | {"time": lambda: time.time() + 40 * 86400})
+    )
+    fetch(sdml, since=datetime.now(UTC))
+    metasmoke.report(post(1))
+    assert fetch(sdml)["added"] == 1
 
 
 def test_every_page_is_fetched_and_reports_on_one_link_collapse(sdml, metasmoke, exported):
@@ -39,7 +104,11 @@ def test_every_page_is_fetched_and_reports_on_one_link_collapse(sdml, metasmoke,
     metasmoke.report(post(501), is_naa=True)
     metasmoke.report(post(502), title=None, body=None)
     tally = fetch(sdml)
-    assert (tally["added"], tally["updated"], tally["duplicate"], len(metasmoke.requests)) == (239, 0, 1, 3)
+    assert (
+        tally["added"],
+        tally["updated"],
+        tally["duplicate"],
+    ) == (239, 0, 1)
     reasons = {reason: skips["count"] for reason, skips in tally["reasons"].items()}
     assert reasons == {"conflicting feedback": 2, "unlabelled report": 1, "no title or body": 1}
     [first] = [each for each in exported() if each["id"] == 1]
@@ -62,20 +131,21 @@ def test_a_later_fetch_reads_only_recent_days_and_follows_changed_feedback(sdml,
     assert [tally[name] for name in ("added", "updated", "removed", "duplicate")] == [1, 1, 1, 0]
     assert len(metasmoke.requests) == 1
     assert {each["id"]: each["label"] for each in exported() if each["id"] < 10} == {1: "spam", 2: "ham"}
-    assert fetch(sdml, "--since", days_ago(40)[:10])["duplicate"] == 252
+    assert sdml.json("fetch", "metasmoke", "--since", days_ago(40)[:10])[0]["duplicate"] == 252
 
 
 def test_an_interrupted_fetch_resumes_though_reports_come_and_go(sdml, metasmoke, exported):
     for number in range(1, 451):
-        metasmoke.report(post(number), created_at=days_ago(30))
+        metasmoke.report(post(number), created_at=days_ago(20))
     metasmoke.faults.extend([None, None, None, "html", "truncate", "html"])
-    assert "next fetch goes on" in sdml("fetch", "metasmoke", ok=False).stderr
+    with pytest.raises(SdmlError, match="next fetch goes on"):
+        fetch(sdml)
     assert len(exported()) == 300
     metasmoke.report(post(451))
     del metasmoke.rows[440], metasmoke.rows[441], metasmoke.rows[442]
     metasmoke.requests.clear()
     fetch(sdml)
-    assert [query["page"] for query in metasmoke.requests] == ["3", "4", "5", "1"]
+    assert [query["page"] for query in metasmoke.requests[:5]] == ["1", "3", "4", "5", "1"]
     assert sorted(each["id"] for each in exported()) == list(range(1, 452))
 
 

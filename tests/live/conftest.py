@@ -1,4 +1,3 @@
-import shutil
 import signal
 from contextlib import ExitStack, closing
 
@@ -10,7 +9,6 @@ from structlog.testing import capture_logs
 from sdml.demo.stackexchange import StandIn
 from sdml.live.daemon import Daemon
 from sdml.settings.load import load_settings
-from sdml.settings.model import ModelSettings
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 
@@ -68,17 +66,8 @@ class Live:
         return self.daemon.health.problems()
 
 
-@pytest.fixture(scope="session")
-def unpacked_starter(tmp_path_factory):
-    """Unpacking the starter model takes longer than most of these tests, so it is done once."""
-    with closing(Storage(tmp_path_factory.mktemp("starter") / "sdml.db")) as storage:
-        CurrentModel(storage, ModelSettings()).get()
-    return storage.models.path
-
-
 @pytest.fixture
-def live(sdml, stand_in, unpacked_starter):
-    shutil.copy(unpacked_starter, sdml.folder)
+def live(sdml, stand_in):
     with capture_logs() as logs:
         live = Live(sdml, stand_in, logs)
         yield live

@@ -138,6 +138,7 @@ def test_a_disk_that_takes_no_more_is_reported_and_recovered_from(sdml, stand_in
 
 
 def test_the_demo_flags_its_invented_spam_and_leaves_nothing_behind(sdml):
+    sdml.remove_databases()
     flags = sdml.json("demo")
     assert 6 <= len(flags) <= 15 and len({flag["site"] for flag in flags}) >= 4
     assert not list(sdml.folder.glob("sdml*"))

@@ -58,7 +58,7 @@ def test_a_summary_cut_inside_an_emoji_is_still_stored(live, stand_in):
 def test_a_socket_that_brings_no_events_is_replaced_and_the_gap_filled(live, stand_in, sdml, heartbeats):
     sdml.configure(daemon={"stall_seconds": 2})
     live.start()
-    until(lambda: stand_in.publish(ham(10)) or live.daemon.health.last_event_at)
+    until(lambda: stand_in.publish(ham(10)) or live.daemon.health.has_heard)
     stand_in.add(spam(11))
     until(lambda: (heartbeats and stand_in.send(HEARTBEAT)) or "stalled" in live.problems.get("feed", ""))
     live.stored(spam(11), verdict="spam")
@@ -223,7 +223,7 @@ def test_a_model_that_fails_on_everything_loses_no_post(live, stand_in, monkeypa
 def test_a_bug_in_a_worker_is_reported_and_the_worker_carries_on(live, stand_in, monkeypatch):
     live.start()
     with monkeypatch.context() as patch:
-        patch.setattr(scanner, "Reply", None)
+        patch.setattr(scanner, "find_edits", None)
         stand_in.publish(spam(10))
         until(lambda: live.logged("worker problem"))
     assert "TypeError" in live.logged("worker problem")[0]["detail"]

@@ -6,7 +6,7 @@ from live_helpers import HAM_BODY, SITE, SPAM_BODY, answer, ham, spam, until
 from msgspec.structs import replace
 
 from sdml.store.corpus import labelled
-from sdml.store.state import verdicts
+from sdml.store.state import labels
 
 
 def test_clear_spam_is_flagged_by_its_preview_before_any_request(live, stand_in):
@@ -94,12 +94,12 @@ def test_the_same_text_is_flagged_once_and_again_only_when_it_changes(live, stan
     assert live.stored(edited, body=edited.body)["flagged_at"] > first
 
 
-def test_a_verdict_belongs_to_the_text_that_was_judged(live, stand_in):
+def test_a_label_belongs_to_the_text_that_was_judged(live, stand_in):
     live.start()
     stand_in.publish(ham(10))
     live.stored(ham(10), stage="full")
     with live.storage.state.write() as connection:
-        verdicts.record(connection, ham(10), "ham", who="operator", contacts=[])
+        labels.record(connection, ham(10), "ham", who="operator")
     stand_in.publish(spam(10))
     live.stored(spam(10), body=SPAM_BODY, label=None, verdict="spam")
     stand_in.publish(ham(10))

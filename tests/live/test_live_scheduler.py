@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from sdml.clock import DAY, HOUR
 from sdml.live.schedule import followups, scheduler
 from sdml.live.schedule.jobs import WEIGHTS, Job
 from sdml.live.schedule.scheduler import Scheduler
 from sdml.live.schedule.traffic import Traffic
-from sdml.quota import DAY, HOUR, Quota
+from sdml.quota import Quota
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "scripts/bench_scheduler.py"))
 NOW = 1_700_000_000

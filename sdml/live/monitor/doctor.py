@@ -3,25 +3,29 @@
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from sdml.clock import MINUTE, duration
 from sdml.errors import SdmlError
 from sdml.live.flagging import try_model
 from sdml.live.schedule.followups import POLLED_SITE
-from sdml.live.upkeep import stale_model
-from sdml.quota import KEYLESS_QUOTA
+from sdml.live.upkeep import warnings
+from sdml.quota import KEYLESS_QUOTA, QuotaSpent
 from sdml.settings import Settings
 from sdml.sources.metasmoke.api import NO_KEY, Metasmoke
 from sdml.sources.stackexchange.api import ApiUnavailable, StackExchange
-from sdml.sources.stackexchange.feed import FeedError, listen
+from sdml.sources.stackexchange.feed import Feed, FeedError
 from sdml.store.backup import check_integrity
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 from sdml.store.state.limiter import Limiter
 
 LOW_DISK_BYTES = 500 * 10**6
+PATIENCE = 20  # seconds, which a usual backoff fits in
+WRONG_CLOCK_FROM = 10 * MINUTE
 
 
 class Advice(SdmlError):
@@ -60,9 +64,8 @@ class Doctor:
     def _check_config(self) -> str:
         if not self._config:
             return "There is no settings file, so the defaults apply."
-        secrets = self._settings.stackexchange.key, self._settings.metasmoke.key, self._settings.web.password
         text = self._config.read_text(encoding="utf-8")
-        if self._config.stat().st_mode & 0o004 and any(secret and secret in text for secret in secrets):
+        if self._config.stat().st_mode & 0o004 and any(secret in text for secret in self._settings.secrets):
             raise Advice(f"Any user here can read the keys in {self._config}. Run 'chmod o-r' on it.")
         return f"{self._config} is valid."
 
@@ -75,11 +78,15 @@ class Doctor:
             raise Advice(
                 f"Only {free / 1e6:.0f} MB are free in {folder}. Make room, or lower daemon.keep_days."
             )
+        if loss := warnings(self._storage, time.time())["lost"]:
+            raise Advice(loss)
+        if shared := [str(each.path) for each in self._storage if each.path.stat().st_mode & 0o004]:
+            raise Advice(f"Any user here can read the databases. Run 'chmod o-r {' '.join(shared)}'.")
         return f"The three files in {folder} are sound, with {free / 1e9:,.1f} GB free."
 
     def _check_model(self) -> str:
         try_model(CurrentModel(self._storage, self._settings.model))
-        if warning := stale_model(self._storage, time.time()):
+        if warning := warnings(self._storage, time.time())["model"]:
             raise Advice(warning)
         return "It loads and scores."
 
@@ -89,9 +96,8 @@ class Doctor:
 
         url = self._settings.stackexchange.websocket_url
         try:
-            event = next(
-                listen(url, stall_seconds=self._feed_wait, subscribed=lambda: None, bad_frame=bad_frame)
-            )
+            with closing(Feed(url, bad_frame=bad_frame)) as feed:
+                event = feed.next_event(self._feed_wait)
         except FeedError as error:
             raise SdmlError(f"{error} Check the network and stackexchange.websocket_url.") from None
         self._active_site = event.site
@@ -104,11 +110,13 @@ class Doctor:
             self._settings.stackexchange,
             next(iter(self._settings.sites.include), self._active_site),
         )
-        limiter = Limiter(self._storage.state, settings)
+        limiter = Limiter(self._storage.state, settings, patience=PATIENCE)
         try:
             page = StackExchange(settings, limiter).questions(site, sort="activity", order="desc")
         except ApiUnavailable as error:
             raise SdmlError(f"{error} Check the network and stackexchange.api_url.") from None
+        except QuotaSpent as error:
+            raise Advice(f"It was not asked. {error}") from None
         lacks = {
             "the usual fields": page.unreadable,
             "bodies": any(post.body is None for item in page.items for post in item.thread),
@@ -118,8 +126,12 @@ class Doctor:
             raise SdmlError(f"The API's posts lack {' and '.join(lacking)}. Look for a newer sdml.")
         quota = limiter.quota()
         found = f"{site} answered, with {quota.remaining:,} of {quota.maximum:,} requests left."
+        if (error_seconds := abs(time.time() - page.sent_at)) > WRONG_CLOCK_FROM:
+            raise Advice(f"{found} This machine's clock is {duration(error_seconds)} off the API's. Set it.")
         if quota.maximum <= KEYLESS_QUOTA:
             raise Advice(f"{found} For 10,000, put a key from https://stackapps.com in stackexchange.key.")
+        if settings.api_url.rstrip("/").endswith("/2.3"):
+            raise Advice(f"{found} To scan the Staging Ground, end stackexchange.api_url in /2.4.")
         return f"The key works. {found}"
 
     def _check_metasmoke(self) -> str:

@@ -3,33 +3,44 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
 from typing import Literal
 
 import structlog
 
 from sdml.errors import SdmlError
+from sdml.live.monitor.flow import Flow
 from sdml.store.database import StorageError
 from sdml.store.state.daemon_state import Problem
 
 log = structlog.get_logger()
 Count = Literal["events", "checked", "dropped", "posts", "flags", "requests", "bad_frames", "set_aside"]
 SECONDS_BETWEEN_REPEATS = 3600
-SECONDS_AFTER_A_FAULT = 1
 
 
 class Health:
     def __init__(self) -> None:
-        self.started_at = time.time()
-        self.last_event_at: float | None = None
+        self.previews = Flow()  # of events, from the feed into the database
+        self._started_at = time.monotonic()
+        self._event_at: float | None = None
         self.stopping = threading.Event()
         self._lock = threading.Lock()
         self._counts: Counter[Count] = Counter()
         self._problems: dict[tuple[Problem, str], str] = {}
         self._warned_at: dict[str, float] = {}
 
+    def uptime(self) -> float:
+        return time.monotonic() - self._started_at
+
+    def heard_event(self) -> None:
+        self._event_at = time.monotonic()
+        self.resolve("feed")
+
+    @property
+    def has_heard(self) -> bool:
+        return self._event_at is not None
+
     def feed_age(self) -> float:
-        return time.time() - (self.last_event_at or self.started_at)
+        return time.monotonic() - (self._event_at or self._started_at)
 
     def count(self, what: Count, many: int = 1) -> None:
         with self._lock:
@@ -61,25 +72,19 @@ class Health:
 
     def warn(self, event: str, **details: object) -> None:
         """Log a passing fault, at most once an hour."""
-        now = time.time()
-        if now - self._warned_at.get(event, 0) >= SECONDS_BETWEEN_REPEATS:
+        now = time.monotonic()
+        if event not in self._warned_at or now - self._warned_at[event] >= SECONDS_BETWEEN_REPEATS:
             self._warned_at[event] = now
             log.warning(event, **details)
 
-    def keep_running(self, worker: str, step: Callable[[], object], pause: float) -> None:
-        """Repeat a worker's step until the daemon stops. No failure ends it, and none goes unsaid."""
-        while not self.stopping.is_set():
-            try:
-                step()
-            except StorageError as error:
-                self.report("storage", f"{error} sdml keeps trying.", worker=worker)
-            except (SdmlError, OSError) as error:
-                self.report("worker", f"The {worker} worker failed: {error}", worker=worker)
-            except Exception as error:
-                message = f"The {worker} worker met a bug ({type(error).__name__}), and carries on."
-                self.report("worker", message, worker=worker, trace=True)
-            else:
-                self.resolve("storage", "worker", worker=worker)
-                self.stopping.wait(pause)
-                continue
-            self.stopping.wait(SECONDS_AFTER_A_FAULT)
+    def failed(self, worker: str, error: Exception) -> None:
+        if isinstance(error, StorageError):
+            self.report("storage", str(error), worker=worker)
+        elif isinstance(error, SdmlError | OSError):
+            self.report("worker", f"The {worker} worker failed: {error}", worker=worker)
+        else:
+            message = f"The {worker} worker met a bug ({type(error).__name__}), and carries on."
+            self.report("worker", message, worker=worker, trace=True)
+
+    def succeeded(self, worker: str) -> None:
+        self.resolve("storage", "worker", worker=worker)

@@ -10,11 +10,11 @@ from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from sdml.clock import DAY, MINUTE, duration
 from sdml.live.monitor.health import Count, Health
 from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import Timing
-from sdml.quota import DAY
-from sdml.store.database import Database
+from sdml.store.database import Storage
 from sdml.store.state import daemon_state
 from sdml.store.state.daemon_state import Problem, Sample, Status
 from sdml.store.state.limiter import Limiter
@@ -31,33 +31,41 @@ COUNTS: dict[Count, str] = {
     "bad_frames": "Unreadable frames",
     "set_aside": "Posts that the scorer failed on",
 }
-# These stop posts from being scored at all. With any other, previews still are.
-FATAL: tuple[Problem, ...] = ("feed", "storage", "worker")
+FATAL: tuple[Problem, ...] = ("feed", "storage", "worker", "stalled")
+LONGEST_STILL_PREVIEWS = 2 * MINUTE
+# The scheduler may leave an event for 20 minutes, and the API may ask for a pause of 15.
+LONGEST_STILL_FETCHES = 30 * MINUTE
+# On a small quota, requests are far apart. This many in a row must then have been missed.
+MISSED_REQUESTS = 10
 
 
 class Reporter(Collector):
     def __init__(
-        self, state: Database, limiter: Limiter, backlog: Backlog, health: Health, timing: Timing
+        self, storage: Storage, limiter: Limiter, backlog: Backlog, health: Health, timing: Timing
     ) -> None:
-        self._state = state
+        self._storage = storage
         self._limiter = limiter
         self._backlog = backlog
         self._health = health
         self._timing = timing
         self._quota = limiter.quota()
         self._sampled = health.counts()
-        self._sampled_at = time.time()
+        self._sampled_at = time.monotonic()
         self._unchecked_share = 0.0
 
     def status(self) -> Status:
         """From memory alone, so that it can be had while the database cannot."""
-        now = time.time()
-        queue, queue_delay = self._backlog.waiting(now)
+        now, health = time.time(), self._health
+        queue, queue_delay = self._backlog.waiting()
+        if stall := self._stall():
+            health.report("stalled", stall)
+        else:
+            health.resolve("stalled")
         return Status(
             running=not self._health.stopping.is_set(),
             at=now,
-            started_at=self._health.started_at,
-            last_event_at=self._health.last_event_at,
+            started_at=now - health.uptime(),
+            last_event_at=now - health.feed_age() if health.has_heard else None,
             queue=queue,
             queue_delay=queue_delay,
             quota_remaining=self._quota.remaining,
@@ -66,17 +74,32 @@ class Reporter(Collector):
             problems=self._health.problems(),
         )
 
+    def _stall(self) -> str | None:
+        """Whatever the cause: this is asked by /healthz itself, so it holds if every worker is stuck."""
+        if self._health.previews.seconds_still() > LONGEST_STILL_PREVIEWS:
+            return f"Events are waiting, and none has been stored for {duration(LONGEST_STILL_PREVIEWS)}."
+        rate = self._quota.rate(self._limiter.now())
+        longest = max(LONGEST_STILL_FETCHES, min(MISSED_REQUESTS / rate, DAY) if rate > 0 else 0)
+        if self._quota.cap != 0 and self._backlog.fetches.seconds_still() > longest:
+            return (
+                f"Events are waiting, and none has been fetched for over {duration(LONGEST_STILL_FETCHES)}."
+            )
+        return None
+
     def store(self) -> None:
         self._quota = self._limiter.quota()
         now, counts = time.time(), self._health.counts()
         new = counts - self._sampled
-        is_sample_due = now - self._sampled_at >= self._timing.sample or self._health.stopping.is_set()
+        is_sample_due = (
+            time.monotonic() - self._sampled_at >= self._timing.sample or self._health.stopping.is_set()
+        )
         with self._backlog.change() as change:
-            events, checked = daemon_state.events_and_checked(change.connection, now - DAY)
+            events, checked = daemon_state.events_and_checked(change.connection, now - DAY, now)
             events, checked = events + new["events"], checked + new["checked"]
             self._unchecked_share = max(events - checked, 0) / max(events, 1)
             status = self.status()
             daemon_state.write_status(change.connection, status)
+            self._limiter.clock.mark(change.connection)
             if is_sample_due:
                 sample = Sample(
                     at=now,
@@ -91,9 +114,11 @@ class Reporter(Collector):
                 )
                 daemon_state.add_sample(change.connection, sample, keep_from=now - HISTORY_DAYS * DAY)
         if is_sample_due:
-            self._sampled, self._sampled_at = counts, now
+            self._sampled, self._sampled_at = counts, time.monotonic()
         if status.unchecked_share >= WARN_OF_UNCHECKED_FROM and status.queue_delay > 1800:
             self._health.warn("falling behind", detail=unchecked_in_words(status.unchecked_share))
+        for database in self._storage:
+            database.check_unchanged()
 
     def mounts(self) -> dict[str, WSGIApplication]:
         registry = CollectorRegistry()

@@ -4,16 +4,21 @@ import time
 
 import msgspec
 
+from sdml.clock import duration
 from sdml.live.monitor.reporter import unchecked_in_words
-from sdml.live.upkeep import stale_model
-from sdml.quota import DAY, HOUR
+from sdml.live.upkeep import warnings
 from sdml.settings import Settings
 from sdml.store.corpus import labelled
 from sdml.store.database import Storage
 from sdml.store.models.prepared import active_model
 from sdml.store.state import scanned
-from sdml.store.state.daemon_state import Problem, read_status
+from sdml.store.state.daemon_state import Problem, is_daemon_running, read_status
 from sdml.store.state.limiter import Limiter
+
+ASTRAY = (
+    "A daemon is running, but has stored nothing in this database. Unless it is just starting or stopping, "
+    "the file was deleted or replaced: restart the daemon."
+)
 
 
 class Overview(msgspec.Struct, kw_only=True):
@@ -47,8 +52,9 @@ def overview(settings: Settings, storage: Storage) -> Overview:
     with storage.corpus.read() as connection:
         sizes = labelled.sizes(connection)
     problems = dict(live.problems) if live else {}
-    if warning := stale_model(storage, now):
-        problems["model"] = warning
+    problems |= {problem: warning for problem, warning in warnings(storage, now).items() if warning}
+    if not live and is_daemon_running(storage.state):
+        problems["storage"] = ASTRAY
     return Overview(
         running=live is not None,
         uptime=now - live.started_at if live else None,
@@ -74,18 +80,18 @@ def in_words(state: Overview, *, starter: bool) -> list[tuple[str, str]]:
     daemon = (
         "not running; start it with 'sdml run'"
         if state.uptime is None
-        else f"running for {_span(state.uptime)}"
+        else f"running for {duration(state.uptime)}"
     )
-    delay = f", the oldest for {_span(state.queue_delay)}" if state.queue_delay else ""
+    delay = f", the oldest for {duration(state.queue_delay)}" if state.queue_delay else ""
     quota = f"{state.quota_remaining:,} of {state.quota_max:,} left; sdml may use {state.quota_spendable:,}"
     if state.model_age is not None:
-        model = f"number {state.model}, built {_span(state.model_age)} ago"
+        model = f"number {state.model}, built {duration(state.model_age)} ago"
     else:
         model = "the starter model" if starter else "none; run 'sdml refresh'"
     unchecked = unchecked_in_words(state.unchecked_share) if state.unchecked_share >= 0.005 else "none"
     return [
         ("Daemon", daemon),
-        ("Feed", "no event yet" if state.feed_age is None else f"last event {_span(state.feed_age)} ago"),
+        ("Feed", "no event yet" if state.feed_age is None else f"last event {duration(state.feed_age)} ago"),
         ("Queue", f"{state.queue:,} waiting{delay}"),
         ("Quota", quota if state.has_key else f"{quota} (no key)"),
         ("Unchecked", unchecked),
@@ -94,14 +100,3 @@ def in_words(state: Overview, *, starter: bool) -> list[tuple[str, str]]:
         ("Model", model),
         *(("Problem", message) for message in state.problems.values()),
     ]
-
-
-def _span(seconds: float) -> str:
-    """
-    >>> _span(45), _span(3000), _span(3 * DAY)
-    ('45 s', '50 min', '3 days')
-    """
-    for size, unit in ((DAY, "days"), (HOUR, "h"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds / size:.0f} {unit}"
-    return f"{max(seconds, 0):.0f} s"

@@ -9,6 +9,7 @@ from itertools import count
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from sdml.live.monitor.flow import Flow
 from sdml.live.schedule.jobs import EVENTS, Batch, Job, Reason
 from sdml.live.schedule.scheduler import Scheduler
 from sdml.live.schedule.traffic import Activity, Traffic
@@ -16,6 +17,7 @@ from sdml.quota import Quota
 from sdml.settings.live import SitesSettings
 from sdml.store.database import Database
 from sdml.store.state import jobs
+from sdml.store.state.steady_clock import SteadyClock
 
 
 @dataclass
@@ -27,7 +29,11 @@ class Change:
 
 
 class Backlog:
-    def __init__(self, state: Database, sites: SitesSettings, *, polling: bool) -> None:
+    """Its jobs' times are those of `clock`."""
+
+    def __init__(self, state: Database, clock: SteadyClock, sites: SitesSettings, *, polling: bool) -> None:
+        self.clock = clock
+        self.fetches = Flow()  # of events, from being stored to being fetched
         self._state = state
         self._lock = threading.Lock()
         # Threads queue here rather than at SQLite's lock, where a waiter sleeps for milliseconds at a time.
@@ -42,7 +48,7 @@ class Backlog:
             }
             jobs.remove_jobs(connection, unwanted)
         self._seqs = count(max((job.seq for job in stored), default=0) + 1)
-        self.put_back([job for job in stored if job.seq not in unwanted])
+        self._admit([job for job in stored if job.seq not in unwanted])
 
     @contextmanager
     def change(self, *, sites: Collection[str] = (), done: Sequence[Job] = ()) -> Iterator[Change]:
@@ -55,25 +61,36 @@ class Backlog:
             added = [replace(job, seq=next(self._seqs)) for job in change.added]
             jobs.remove_jobs(connection, [job.seq for job in done])
             jobs.add_jobs(connection, {job.seq: job for job in added})
-        self.put_back(added)
+        self.fetches.served(_events(done))
+        self._admit(added)
+
+    def _admit(self, stored: Sequence[Job]) -> None:
+        self.fetches.entered(_events(stored))
+        self.put_back(stored)
 
     @contextmanager
     def traffic(self) -> Iterator[Traffic]:
         with self._lock:
             yield self._scheduler.traffic
 
+    def network_time(self, steady: float) -> float:
+        """That moment by Stack Exchange's clock or, until an event has told its time, by this machine's."""
+        with self.traffic() as traffic:
+            lead = traffic.network_lead()
+        return self.clock.to_wall(steady) if lead is None else steady + lead
+
     def put_back(self, stored: Sequence[Job]) -> None:
         with self._lock:
             for job in stored:
                 self._scheduler.add(job)
 
-    def take(self, now: float, quota: Quota) -> Batch | None:
+    def take(self, quota: Quota) -> Batch | None:
         with self._lock:
-            return self._scheduler.take(now, quota)
+            return self._scheduler.take(self.clock.now(), quota)
 
-    def shed(self, now: float) -> list[Job]:
+    def shed(self) -> list[Job]:
         with self._lock:
-            dropped = self._scheduler.shed(now)
+            dropped = self._scheduler.shed(self.clock.now())
         self.drop(dropped)
         return dropped
 
@@ -81,12 +98,16 @@ class Backlog:
         if taken:
             with self._writing, self._state.write() as connection:
                 jobs.remove_jobs(connection, [job.seq for job in taken])
+            self.fetches.given_up(_events(taken))
 
     def held(self, site: str, reason: Reason) -> int:
         return self._scheduler.held[site, reason]
 
-    def waiting(self, now: float) -> tuple[int, float]:
+    def waiting(self) -> tuple[int, float]:
         """How many events wait for their fetch, and how long the oldest has."""
         with self._lock:
-            events = sum(many for (_, reason), many in self._scheduler.held.items() if reason in EVENTS)
-            return events, self._scheduler.longest_wait(now)
+            return self.fetches.waiting, self._scheduler.longest_wait(self.clock.now())
+
+
+def _events(some: Sequence[Job]) -> int:
+    return sum(job.reason in EVENTS for job in some)

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from sdml.quota import DAY
+from sdml.clock import DAY
 
 Reason = Literal[
     "suspicious",  # an event whose preview looks like spam
@@ -30,6 +30,8 @@ WEIGHTS: dict[Reason, float] = {
 
 
 class Job(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """`seen_at` and `due_at` are by the steady clock, and `active_at` is by Stack Exchange's."""
+
     site: str
     reason: Reason
     seen_at: float  # when the need arose: an event's arrival, or else the moment it first fell due

@@ -11,9 +11,10 @@ from collections import Counter, defaultdict
 from heapq import heappop, heappush
 from itertools import count
 
+from sdml.clock import DAY
 from sdml.live.schedule.jobs import EVENTS, SWEEPS, WEIGHTS, Batch, Job
 from sdml.live.schedule.traffic import Traffic
-from sdml.quota import DAY, Quota
+from sdml.quota import Quota
 
 MOST_IDS = 99  # the API takes 100, and one is kept for `_unrepeated`
 CACHE_SECONDS = 62
@@ -55,7 +56,7 @@ class Scheduler:
         self._caught_up = self._caught_up_at = 0.0  # a second, smaller bucket, kept as what it lacks
 
     def add(self, job: Job) -> None:
-        self.held[job.site, job.reason] += 1
+        self.held[_heading(job)] += 1
         heappush(self._later, (job.due_at, next(self._order), job))
 
     def take(self, now: float, quota: Quota) -> Batch | None:
@@ -67,7 +68,7 @@ class Scheduler:
         batch = self._threads(site) if site else self._sweep(now, quota)
         if batch is None:
             return None
-        self.held.subtract((job.site, job.reason) for job in batch.jobs)
+        self.held.subtract(_heading(job) for job in batch.jobs)
         return self._unrepeated(batch, now)
 
     def shed(self, now: float) -> list[Job]:
@@ -85,7 +86,7 @@ class Scheduler:
         for job in kept:
             self._make_due(job)
         dropped = list((Counter(due) - Counter(kept)).elements())
-        self.held.subtract((job.site, job.reason) for job in dropped)
+        self.held.subtract(_heading(job) for job in dropped)
         return dropped
 
     def longest_wait(self, now: float) -> float:
@@ -107,7 +108,7 @@ class Scheduler:
         first = min(self._due, key=lambda site: self._due[site].oldest_suspicious)
         if self._due[first].oldest_suspicious <= now:
             return first
-        if not _can_spare(quota):
+        if not can_spare(quota):
             return None
         price = TOP_PRICE * max(quota.drawn / quota.burst - FREE_SHARE, 0) ** 3
         ranks = []
@@ -130,7 +131,7 @@ class Scheduler:
         refill = (now - self._caught_up_at) * quota.rate(now) * CATCH_UP_SHARE
         self._caught_up, self._caught_up_at = max(self._caught_up - refill, 0), now
         allowed = [job for job in self._sweeps if job.reason == "poll" or self._caught_up < quota.burst / 4]
-        if not allowed or not _can_spare(quota):
+        if not allowed or not can_spare(quota):
             return None
         job = max(
             allowed, key=lambda job: (job.reason == "poll", self.traffic.activity(job.site).last_event_at)
@@ -153,6 +154,10 @@ class Scheduler:
         return batch
 
 
-def _can_spare(quota: Quota) -> bool:
+def _heading(job: Job) -> tuple[str, str]:
+    return job.site, job.reason if job.page == 1 else "later page"
+
+
+def can_spare(quota: Quota) -> bool:
     # What is kept shrinks with what is left, so that the day's last calls are not wasted.
     return not quota.spendable or quota.credit >= 1 + KEPT_SHARE * (min(quota.burst, quota.spendable) - 1)

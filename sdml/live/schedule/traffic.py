@@ -1,6 +1,8 @@
 """How busy each site is, and how much of the network's spam it gets. Pure."""
 
+from heapq import nlargest
 from math import exp
+from statistics import median_low
 
 from msgspec import Struct
 
@@ -37,12 +39,14 @@ OTHER_SPAM_SHARE = (1 - sum(SPAM_SHARES.values())) / (SITES - len(SPAM_SHARES))
 PRIOR_FLAGS = 100  # those shares count as this many flags: about a day's
 REMEMBERED_EVENTS = 200_000
 RATE_SECONDS = 1800
+SITES_ASKED_THE_TIME = 5
 
 
 class Activity(Struct):
     events: float = 0
     flags: float = 0
-    last_event_at: float = 0
+    last_event_at: float = 0  # by the steady clock
+    last_active_at: int = 0  # the same moment, as the event gave it
     newest_id: int = 0  # questions and answers share one rising sequence
     newest_at: float = 0
 
@@ -54,10 +58,10 @@ class Traffic:
         self._flags = sum(site.flags for site in sites.values())
         self._rate = self._rate_at = 0.0
 
-    def note_event(self, site: str, now: float) -> None:
+    def note_event(self, site: str, now: float, active_at: int = 0) -> None:
         activity = self.activity(site)
         activity.events += 1
-        activity.last_event_at = now
+        activity.last_event_at, activity.last_active_at = now, active_at
         self._events += 1
         self._rate = self._rate * exp(min(self._rate_at - now, 0) / RATE_SECONDS) + 1 / RATE_SECONDS
         self._rate_at = now
@@ -65,6 +69,12 @@ class Traffic:
             self._events, self._flags = self._events / 2, self._flags / 2
             for each in self.sites.values():
                 each.events, each.flags = each.events / 2, each.flags / 2
+
+    def network_lead(self) -> float | None:
+        """How far Stack Exchange's clock is ahead of the steady one. One odd event cannot sway it."""
+        dated = (site for site in self.sites.values() if site.last_active_at)
+        latest = nlargest(SITES_ASKED_THE_TIME, dated, key=lambda site: site.last_event_at)
+        return median_low(site.last_active_at - site.last_event_at for site in latest) if latest else None
 
     def note_flag(self, site: str) -> None:
         self.activity(site).flags += 1

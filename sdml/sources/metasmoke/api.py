@@ -1,5 +1,6 @@
 """metasmoke's API, version 2: the posts that SmokeDetector reported, and the feedback on them."""
 
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from sdml.clock import DAY, duration
 from sdml.errors import SdmlError
 from sdml.settings.data import MetasmokeSettings
 from sdml.sources.files.fields import Reading
@@ -22,6 +24,7 @@ NO_KEY = (
 PAGE_SIZE = 100
 LINKS_A_REQUEST = 50
 TIMEOUT_SECONDS = 60
+USUAL_BAN = 60  # for an HTTP 429 that names no time. A longer one is not waited for.
 # This filter selects nothing, and so gives every column. Any other goes stale when metasmoke adds a column.
 EVERY_COLUMN = "F"
 NEEDED_COLUMNS = {"id", "title", "body", "link", "is_tp", "is_fp"}
@@ -34,11 +37,18 @@ class MetasmokeUnavailable(SdmlError):
 class Page(NamedTuple):
     records: list[Located]
     has_more: bool
+    sent_at: float  # by metasmoke's clock
 
 
-class _Reply(msgspec.Struct):
+class Reply(msgspec.Struct):
     items: list[dict[str, Any]]
     has_more: bool = False
+    sent_at: float = 0
+
+
+def record(row: dict[str, Any]) -> Located:
+    """A row of metasmoke's `posts` as a `Report`, or else why it is skipped."""
+    return Reading(dates="drop").record(row, f"report {ascii(row.get('id'))[:20]}")
 
 
 class Metasmoke:
@@ -49,19 +59,18 @@ class Metasmoke:
             raise SdmlError(NO_KEY)
         self._settings = settings
         self._http = Http("metasmoke", timeout=timeout)
+        self._barred_until = 0.0
 
     def between(self, start: datetime, end: datetime, page: int = 1) -> Page:
         """A page of the reports made between two times, newest first."""
         span = {"from": start.isoformat(), "to": end.isoformat()}
-        reply = self._get("posts/between", {**span, "filter": EVERY_COLUMN, "page": page})
+        reply = self.get("posts/between", {**span, "filter": EVERY_COLUMN, "page": page})
         if missing := sorted({name for row in reply.items for name in NEEDED_COLUMNS - row.keys()}):
             raise SdmlError(
                 f"metasmoke sent reports without {', '.join(missing)}, so they were not stored. "
                 "Its API may have changed: look for a newer sdml."
             )
-        reading = Reading(dates="drop")
-        records = [reading.record(row, f"report {ascii(row['id'])[:20]}") for row in reply.items]
-        return Page(records, reply.has_more and bool(records))
+        return Page([*map(record, reply.items)], reply.has_more and bool(reply.items), reply.sent_at)
 
     def reported_links(self, links: Iterable[str]) -> set[str]:
         """Those of these `Post.link` addresses that SmokeDetector has reported."""
@@ -71,13 +80,13 @@ class Metasmoke:
         for start in range(0, len(addresses), LINKS_A_REQUEST):
             urls = ",".join(addresses[start : start + LINKS_A_REQUEST])
             for page in count(1):
-                reply = self._get("posts/urls", {"urls": urls, "page": page})
+                reply = self.get("posts/urls", {"urls": urls, "page": page})
                 found.update(str(row.get("link")) for row in reply.items)
                 if not (reply.has_more and reply.items):
                     break
         return {link for address, link in by_address.items() if address in found}
 
-    def _get(self, route: str, query: dict[str, str | int]) -> _Reply:
+    def get(self, route: str, query: dict[str, str | int]) -> Reply:
         download = self._download(route, {**query, "per_page": PAGE_SIZE, "key": self._settings.key})
         status = download.status
         try:
@@ -86,7 +95,7 @@ class Metasmoke:
             reply = None
         with suppress(msgspec.ValidationError):
             if status == 200:
-                return msgspec.convert(reply, _Reply)
+                return msgspec.structs.replace(msgspec.convert(reply, Reply), sent_at=download.sent_at)
         # A proxy's refusal is a web page, and says nothing of the key.
         if status in (401, 403) and isinstance(reply, dict):
             raise SdmlError(
@@ -98,7 +107,13 @@ class Metasmoke:
 
     def _download(self, route: str, query: dict[str, str | int]) -> Download:
         url = f"{self._settings.url.rstrip('/')}/api/v2.0/{route}"
+        if (left := self._barred_until - time.monotonic()) > USUAL_BAN:
+            raise MetasmokeUnavailable(f"metasmoke asked for a pause, which lasts another {duration(left)}.")
+        time.sleep(max(left, 0))
         try:
-            return self._http.download(url, params=query)
+            download = self._http.download(url, params=query)
         except TransportError as error:
             raise MetasmokeUnavailable(str(error)) from None
+        if pause := download.retry_after or USUAL_BAN * (download.status == 429):
+            self._barred_until = time.monotonic() + min(pause, DAY)
+        return download

@@ -66,7 +66,7 @@ def _reports(metasmoke: Metasmoke, route: str, **query: str) -> list[Report]:
 
 def _rows(metasmoke: Metasmoke, route: str, **query: str) -> Iterator[dict[str, Any]]:
     for page in count(1):
-        reply = metasmoke._get(route, {**query, "filter": EVERY_COLUMN, "page": page})
+        reply = metasmoke.get(route, {**query, "filter": EVERY_COLUMN, "page": page})
         yield from reply.items
         if not (reply.has_more and reply.items) or page == MOST_PAGES:
             return

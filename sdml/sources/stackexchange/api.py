@@ -2,29 +2,32 @@
 
 import json
 import re
-import time
 import zlib
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
-import requests
-import urllib3
 
-from sdml import __version__
 from sdml.errors import SdmlError
 from sdml.post import Post
-from sdml.quota import QuotaSpent, Turn
+from sdml.quota import USUAL_BAN, QuotaSpent, Turn
 from sdml.settings.live import StackExchangeSettings
-from sdml.sources.stackexchange.items import Item, posts_of, read_item
+from sdml.sources.stackexchange.items import ApiPost, Revision, posts_of, read_item
 from sdml.sources.stackexchange.links import PostLink
+from sdml.sources.transport import MOST_BYTES, Download, Http, TransportError, Unreachable
 
-USER_AGENT = f"sdml/{__version__} (spam detector)"
 PAGE_SIZE = 100
 TIMEOUT_SECONDS = 20
-MAX_REPLY_BYTES = 32 * 2**20
-FILTER_FIELDS = "question.answers;answer.link;answer.title"
+FILTER_FIELDS = (
+    "question.answers;question.last_editor;answer.last_editor;answer.link;answer.title;revision.last_body"
+)
+# Without this, the API leaves out the questions in Stack Overflow's Staging Ground as if they were deleted.
+STAGED_TOO = "PublishedAndStagingGround"
+
+
+class PostMissing(SdmlError):
+    """The API answered, and does not have the post."""
 
 
 class ApiError(SdmlError):
@@ -47,14 +50,16 @@ class Limiter(Protocol):
     """What the client needs of `sdml.store.state.limiter.Limiter`."""
 
     def turn(self) -> AbstractContextManager[Turn]: ...
-    def saved_filter(self) -> str | None: ...
-    def save_filter(self, name: str) -> None: ...
+    def now(self) -> float: ...
+    def saved_filter(self, fields: str) -> str | None: ...
+    def save_filter(self, fields: str, name: str) -> None: ...
 
 
 class Page(NamedTuple):
-    items: list[Item]
+    items: list[ApiPost]
     has_more: bool
     unreadable: int  # items of an unexpected shape, which were left out
+    sent_at: float  # by the API's clock
 
 
 class _Reply(msgspec.Struct):
@@ -66,6 +71,7 @@ class _Reply(msgspec.Struct):
     error_id: int | None = None
     error_name: str = ""
     error_message: str = ""
+    sent_at: float = 0
 
 
 class StackExchange:
@@ -76,23 +82,35 @@ class StackExchange:
     ) -> None:
         self._settings = settings
         self._limiter = limiter
-        self._timeout = timeout
-        self._session = requests.Session()
-        self._session.headers.update({"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"})
+        self._http = Http("The Stack Exchange API", timeout=timeout)
 
     def threads(self, site: str, question_ids: Iterable[int]) -> Page:
         """Up to 100 questions with their answers. Deleted ones are left out."""
-        return self._page(f"questions/{';'.join(map(str, question_ids))}", site)
+        return self._page(f"questions/{';'.join(map(str, question_ids))}", site, state=STAGED_TOO)
+
+    def activity(self, site: str, since: int, page: int) -> Page:
+        """A page of the threads in which anything has happened since a time, newest first."""
+        return self.questions(site, sort="activity", order="desc", min=since, page=page, state=STAGED_TOO)
 
     def questions(self, site: str, **query: str | int) -> Page:
         """A page of questions with their answers, by sort, order, fromdate, todate, min, max and page."""
         return self._page("questions", site, **query)
 
+    def revisions(self, site: str, post_ids: Iterable[int]) -> list[Revision]:
+        """The newest 100 events in the histories of up to 100 posts."""
+        path = f"posts/{';'.join(map(str, post_ids))}/revisions"
+        reply = self._call(path, site=site, pagesize=PAGE_SIZE, filter=self._filter())
+        try:
+            return msgspec.convert(reply.items, list[Revision])
+        except msgspec.ValidationError:
+            raise ApiUnavailable("The Stack Exchange API sent revisions that sdml cannot read.") from None
+
     def post(self, link: PostLink) -> Post:
         for kind in [link.kind] if link.kind else ["question", "answer"]:
-            for item in self._page(f"{kind}s/{link.id}", link.site).items:
+            state = {"state": STAGED_TOO} if kind == "question" else {}
+            for item in self._page(f"{kind}s/{link.id}", link.site, **state).items:
                 return posts_of(item, link.site)[0]
-        raise SdmlError(f"{link.site} has no post {link.id}. It may have been deleted.")
+        raise PostMissing(f"{link.site} has no post {link.id}. It may have been deleted.")
 
     def sites(self) -> list[str]:
         """The hosts of the network's main sites."""
@@ -111,78 +129,71 @@ class StackExchange:
         for decoded in reply.items or ():
             with suppress(msgspec.ValidationError):
                 items.append(read_item(decoded))
-        return Page(items, reply.has_more, len(reply.items or ()) - len(items))
+        return Page(items, reply.has_more, len(reply.items or ()) - len(items), reply.sent_at)
 
     def _filter(self) -> str:
-        if not (name := self._limiter.saved_filter()):
+        if not (name := self._limiter.saved_filter(FILTER_FIELDS)):
             match self._call("filters/create", base="withbody", unsafe="false", include=FILTER_FIELDS).items:
                 case [{"filter": str(name)}]:
-                    self._limiter.save_filter(name)
+                    self._limiter.save_filter(FILTER_FIELDS, name)
                 case _:
                     raise ApiUnavailable("The Stack Exchange API did not create a filter when asked to.")
         return name
 
     def _call(self, path: str, **query: str | int) -> _Reply:
+        url = f"{self._settings.api_url.rstrip('/')}/{path}"
         with self._limiter.turn() as turn:
             try:
-                reply = self._get(path, query)
-            except (requests.RequestException, urllib3.exceptions.HTTPError, TimeoutError) as error:
-                # The error's own text has the URL, and so the key.
-                cause = getattr(error.args[0], "reason", None) if error.args else None
-                reached = not isinstance(cause, urllib3.exceptions.ConnectTimeoutError)
-                turn.quota = turn.quota.failed(time.time(), reached=reached)
-                fault = "timed out or broke off its reply" if reached else "cannot be reached"
-                raise ApiUnavailable(f"The Stack Exchange API at {self._settings.api_url} {fault}.") from None
-            except ApiUnavailable:
-                turn.quota = turn.quota.failed(time.time(), reached=True)
-                raise
-            if reply.error_id is not None:
-                raise self._error(reply, turn)
+                download = self._http.download(url, params={**query, "key": self._settings.key or None})
+            except TransportError as error:
+                reached = not isinstance(error, Unreachable)
+                turn.quota = turn.quota.failed(self._limiter.now(), reached=reached)
+                raise ApiUnavailable(str(error)) from None
+            reply = _read(download)
+            if reply is None or reply.error_id is not None:
+                raise self._error(download, reply, turn)
             turn.quota = turn.quota.answered(
-                time.time(),
+                self._limiter.now(),
                 remaining=turn.quota.remaining if reply.quota_remaining is None else reply.quota_remaining,
                 maximum=reply.quota_max or turn.quota.maximum,
                 backoff=reply.backoff,
             )
             return reply
 
-    def _get(self, path: str, query: dict[str, str | int]) -> _Reply:
-        url = f"{self._settings.api_url.rstrip('/')}/{path}"
-        params = {**query, "key": self._settings.key or None}
-        deadline = time.monotonic() + self._timeout
-        content = bytearray()
-        with self._session.get(
-            url, params=params, timeout=self._timeout, stream=True, allow_redirects=False
-        ) as response:
-            while len(content) < MAX_REPLY_BYTES and (chunk := response.raw.read1(2**16)):
-                content += chunk
-                if time.monotonic() > deadline:
-                    raise TimeoutError
-        # Proxies strip Content-Encoding, so the bytes say whether they are compressed.
-        with suppress(zlib.error, ValueError, RecursionError, msgspec.ValidationError):
-            compressed = content.startswith(b"\x1f\x8b")
-            text = zlib.decompressobj(31).decompress(content, MAX_REPLY_BYTES) if compressed else content
-            reply = msgspec.convert(json.loads(text), _Reply)
-            if reply.items is not None or reply.error_id is not None:
-                return reply
-        raise ApiUnavailable(
-            f"The Stack Exchange API sent an unreadable reply (HTTP {response.status_code})."
-        )
-
-    def _error(self, reply: _Reply, turn: Turn) -> SdmlError:
-        key = self._settings.key
-        detail = (reply.error_message.replace(key, "***") if key else reply.error_message)[:200]
-        said = f"{reply.error_name[:40]}: {detail}"
-        if reply.error_id == 502:
-            seconds = re.search(r"available in (\d{1,6}) seconds", detail)
-            turn.quota = turn.quota.throttled(time.time(), int(seconds[1]) if seconds else None)
+    def _error(self, download: Download, reply: _Reply | None, turn: Turn) -> SdmlError:
+        key, now = self._settings.key, self._limiter.now()
+        message = reply.error_message if reply else ""
+        detail = (message.replace(key, "***") if key else message)[:200]
+        said = f"{reply.error_name[:40]}: {detail}" if reply else f"HTTP {download.status}"
+        # A ban by the proxy in front of the API is a web page, with the time in a header if anywhere.
+        if download.status == 429 or download.retry_after or (reply and reply.error_id == 502):
+            stated = [
+                *map(int, re.findall(r"available in (\d{1,6}) seconds", detail)),
+                download.retry_after or 0,
+            ]
+            turn.quota = turn.quota.throttled(
+                now, max(stated) or (USUAL_BAN if download.status == 429 else None)
+            )
             kind = ApiUnavailable if turn.quota.remaining else QuotaSpent
             return kind(f"The Stack Exchange API is throttling this address ({said}).")
-        turn.quota = turn.quota.failed(time.time(), reached=True)
+        turn.quota = turn.quota.failed(now, reached=True)
+        if reply is None:
+            return ApiUnavailable(f"The Stack Exchange API sent an unreadable reply ({said}).")
         if reply.error_id in (500, 503):
             return ApiUnavailable(f"The Stack Exchange API is out of order ({said}).")
         if reply.error_id == 405 or re.search(r"\bkey\b", detail, re.IGNORECASE):
             return KeyRefused(f"The Stack Exchange API refused the key ({said}). Check stackexchange.key.")
         if "filter" in detail.lower():
-            self._limiter.save_filter("")
+            self._limiter.save_filter(FILTER_FIELDS, "")
         return ApiRefused(f"The Stack Exchange API refused the request ({said}).")
+
+
+def _read(download: Download) -> _Reply | None:
+    with suppress(zlib.error, ValueError, RecursionError, msgspec.ValidationError):
+        content = download.content
+        if content.startswith(b"\x1f\x8b"):  # proxies strip Content-Encoding
+            content = zlib.decompressobj(31).decompress(content, MOST_BYTES)
+        reply = msgspec.convert(json.loads(content), _Reply)
+        if reply.items is not None or reply.error_id is not None:
+            return msgspec.structs.replace(reply, sent_at=download.sent_at)
+    return None

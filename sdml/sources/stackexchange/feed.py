@@ -1,9 +1,10 @@
 """The network's websocket feed of active questions."""
 
 import json
+import socket
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Callable
+from contextlib import suppress
 from html import escape
 from typing import Annotated
 
@@ -13,12 +14,12 @@ import websocket
 from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.settings.live import HOST_PATTERN
-from sdml.sources.stackexchange.api import USER_AGENT
 from sdml.sources.stackexchange.items import Timestamp, plain_text
+from sdml.sources.transport import TransportError, Unreachable, Untrusted, open_socket
 
 CHANNEL = "155-questions-active"
-CONNECT_SECONDS = 10
 MAX_FRAME_LENGTH = 2**16
+DROPPED = "The Stack Exchange feed dropped the connection."
 
 
 class FeedError(SdmlError):
@@ -58,46 +59,50 @@ class Event(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-def listen(
-    url: str, *, stall_seconds: float, subscribed: Callable[[], None], bad_frame: Callable[[], None]
-) -> Iterator[Event]:
-    """Yield events until the connection fails or goes `stall_seconds` without one, then raise `FeedError`."""
-    try:
-        with closing(_connect(url)) as socket:
-            socket.send(CHANNEL)
-            subscribed()
-            # Heartbeats do not move the deadline: a connection can deliver them and nothing else.
-            deadline = time.monotonic() + stall_seconds
+class Feed:
+    """One connection, subscribed from the start. Raises `FeedError` if none can be made."""
+
+    def __init__(self, url: str, *, bad_frame: Callable[[], None]) -> None:
+        self._bad_frame = bad_frame
+        try:
+            self._socket = open_socket("The Stack Exchange feed", url)
+            self._socket.send(CHANNEL)
+        except TransportError as error:
+            if isinstance(error, Unreachable) and not isinstance(error, Untrusted):
+                raise FeedUnreachable(f"Cannot reach the Stack Exchange feed at {url}.") from None
+            raise FeedError(str(error)) from None
+        except (websocket.WebSocketException, OSError):
+            raise FeedDropped(DROPPED) from None
+
+    def next_event(self, stall_seconds: float) -> Event:
+        """Raises `FeedError` if the connection fails, or brings no event in that time."""
+        # Heartbeats do not move the deadline: a connection can deliver them and nothing else.
+        deadline = time.monotonic() + stall_seconds
+        try:
             while (left := deadline - time.monotonic()) > 0:
-                socket.settimeout(left)
-                opcode, frame = socket.recv_data()
+                self._socket.settimeout(left)
+                opcode, frame = self._socket.recv_data()
                 if opcode == websocket.ABNF.OPCODE_CLOSE:
-                    raise websocket.WebSocketConnectionClosedException
+                    raise FeedDropped(DROPPED)
                 action, event = _read(frame)
+                if event:
+                    return event
                 if action == "hb":
-                    socket.send("hb")
-                elif event:
-                    yield event
-                    deadline = time.monotonic() + stall_seconds
+                    self._socket.send("hb")
                 elif action in (None, CHANNEL):
-                    bad_frame()
-    except websocket.WebSocketTimeoutException:
-        pass
-    except (websocket.WebSocketException, OSError):
-        raise FeedDropped("The Stack Exchange feed dropped the connection.") from None
-    raise FeedError(f"The Stack Exchange feed has stalled: no event for {stall_seconds:g} s.")
+                    self._bad_frame()
+        except websocket.WebSocketTimeoutException:
+            pass
+        except (websocket.WebSocketException, OSError):
+            raise FeedDropped(DROPPED) from None
+        raise FeedError(f"The Stack Exchange feed has stalled: no event for {stall_seconds:g} s.")
 
-
-def _connect(url: str) -> websocket.WebSocket:
-    try:
-        # The library checks UTF-8 slowly, and drops the connection over one bad frame.
-        return websocket.create_connection(
-            url, timeout=CONNECT_SECONDS, header={"User-Agent": USER_AGENT}, skip_utf8_validation=True
-        )
-    except websocket.WebSocketBadStatusException as error:
-        raise FeedError(f"The feed at {url} refused the handshake (HTTP {error.status_code}).") from None
-    except (websocket.WebSocketException, OSError, ValueError) as error:
-        raise FeedUnreachable(f"Cannot reach the Stack Exchange feed at {url} ({error}).") from None
+    def close(self) -> None:
+        """Any thread may call this, and so end another's wait for an event."""
+        if connection := self._socket.sock:
+            with suppress(OSError):  # the other thread may have closed it already
+                connection.shutdown(socket.SHUT_RDWR)
+            connection.close()
 
 
 def _read(frame: bytes) -> tuple[object, Event | None]:

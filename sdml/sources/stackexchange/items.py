@@ -13,14 +13,15 @@ Number = Annotated[int, msgspec.Meta(ge=-(2**53), le=2**53)]
 Timestamp = Annotated[int, msgspec.Meta(ge=0, le=2**35)]
 
 
-class Owner(msgspec.Struct, frozen=True):
+class User(msgspec.Struct, frozen=True):
     user_id: Number | None = None
+    account_id: Number | None = None
     display_name: str | None = None
     reputation: Number | None = None
     link: str | None = None
 
 
-class Item(msgspec.Struct, frozen=True, kw_only=True):
+class ApiPost(msgspec.Struct, frozen=True, kw_only=True):
     """A question or, with an `answer_id`, an answer. Which fields come depends on the filter."""
 
     question_id: Number
@@ -28,28 +29,40 @@ class Item(msgspec.Struct, frozen=True, kw_only=True):
     title: str | None = None
     body: str | None = None
     link: str | None = None
-    owner: Owner = Owner()
+    owner: User = User()
+    last_editor: User | None = None
+    last_edit_date: Timestamp | None = None
+    migrated_to: dict[str, object] | None = None  # set on the stub that a migrated question leaves behind
     score: int = 0
     creation_date: Timestamp | None = None
     last_activity_date: Timestamp = 0
     answer_count: int = 0
-    answers: tuple["Item", ...] = ()
+    answers: tuple["ApiPost", ...] = ()
 
     @property
     def id(self) -> int:
         return self.question_id if self.answer_id is None else self.answer_id
 
     @property
-    def thread(self) -> tuple["Item", ...]:
+    def thread(self) -> tuple["ApiPost", ...]:
         return (self, *self.answers)
 
 
-def read_item(decoded: object) -> Item:
+class Revision(msgspec.Struct, frozen=True, kw_only=True):
+    """An event in a post's history. Only one that changed the body has `last_body`, the text before it."""
+
+    post_id: Number
+    creation_date: Timestamp = 0
+    user: User = User()
+    last_body: str | None = None
+
+
+def read_item(decoded: object) -> ApiPost:
     """One element of a reply's `items`. Any other shape raises `msgspec.ValidationError`."""
-    return msgspec.convert(decoded, Item)
+    return msgspec.convert(decoded, ApiPost)
 
 
-def posts_of(item: Item, site: str | None = None) -> list[Post]:
+def posts_of(item: ApiPost, site: str | None = None) -> list[Post]:
     """The posts of `item.thread`, in its order. Without `site`, the item's links tell it."""
     link = item.link or item.owner.link
     site = site or (urlsplit(link).hostname if link else None)
@@ -60,9 +73,10 @@ def posts_of(item: Item, site: str | None = None) -> list[Post]:
             kind="question" if each.answer_id is None else "answer",
             question_id=each.question_id,
             title=(title := each.title or item.title) and plain_text(title),
-            body=each.body and _encodable(each.body),
+            body=each.body and encodable(each.body),
             author=each.owner.display_name and plain_text(each.owner.display_name),
             author_id=each.owner.user_id,
+            account_id=each.owner.account_id,
             reputation=each.owner.reputation,
             created_at=datetime.fromtimestamp(each.creation_date, UTC) if each.creation_date else None,
         )
@@ -76,9 +90,9 @@ def plain_text(escaped: str) -> str:
     >>> plain_text("Ren&#233; won&#39;t")
     "René won't"
     """
-    return _encodable(unescape(escaped))
+    return encodable(unescape(escaped))
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     # Text that was cut in the middle of an emoji ends in half a surrogate pair, which SQLite refuses.
     return text.encode(errors="replace").decode()

@@ -9,13 +9,15 @@ import msgspec
 from filelock import FileLock, Timeout
 from sqlalchemy import Column, Connection, Float, Integer, MetaData, Table, func, select
 
+from sdml.clock import duration, has_passed
 from sdml.errors import SdmlError
 from sdml.store import notes
 from sdml.store.database import Database
 
 # "feed": no connection or no events. "quota": spent. "key": refused. "api": failing. "storage": locked or
-# full. "model": stale. "refresh": the nightly one failed. "worker": a bug.
-Problem = Literal["feed", "quota", "key", "api", "storage", "model", "refresh", "worker"]
+# full. "model": stale. "refresh": the nightly one failed. "worker": a bug. "stalled": a queue is not moving.
+# "lost": a database file had gone, and was started anew.
+Problem = Literal["feed", "quota", "key", "api", "storage", "model", "refresh", "worker", "stalled", "lost"]
 SILENT_SECONDS = 30
 
 
@@ -73,17 +75,21 @@ def read_status(state: Database) -> Status | None:
     """The last snapshot, or None if no daemon has run here. A killed daemon reads as not running."""
     with state.read() as connection:
         status = notes.read(connection, "status", Status)
-    if status is None:
-        return None
+    if status is None or not is_daemon_running(state):
+        return status and msgspec.structs.replace(status, running=False, problems={})
+    if not has_passed(SILENT_SECONDS, since=status.at, now=(now := time.time())):
+        return status
+    # A daemon that cannot write cannot say so here either.
+    silent = f"The daemon has stored nothing for {duration(abs(now - status.at))}. See its log."
+    return msgspec.structs.replace(status, running=True, problems=status.problems | {"storage": silent})
+
+
+def is_daemon_running(state: Database) -> bool:
     try:
         with _lock(state).acquire(blocking=False):
-            return msgspec.structs.replace(status, running=False, problems={})
+            return False
     except Timeout:
-        if (age := time.time() - status.at) < SILENT_SECONDS:
-            return status
-        # A daemon that cannot write cannot say so here either.
-        silent = f"The daemon has stored nothing for {age:,.0f} s. See its log."
-        return msgspec.structs.replace(status, problems=status.problems | {"storage": silent})
+        return True
 
 
 def write_status(connection: Connection, status: Status) -> None:
@@ -95,9 +101,9 @@ def add_sample(connection: Connection, sample: Sample, *, keep_from: float) -> N
     connection.execute(history.delete().where(history.c.at < keep_from))
 
 
-def events_and_checked(connection: Connection, since: float) -> tuple[int, int]:
-    totals = select(func.total(history.c.events), func.total(history.c.checked)).where(history.c.at >= since)
-    events, checked = connection.execute(totals).one()
+def events_and_checked(connection: Connection, since: float, until: float) -> tuple[int, int]:
+    totals = select(func.total(history.c.events), func.total(history.c.checked))
+    events, checked = connection.execute(totals.where(history.c.at.between(since, until))).one()
     return int(events), int(checked)
 
 
