@@ -13,7 +13,7 @@ from sdml.cli.options import site_option
 if TYPE_CHECKING:
     from sdml.pipeline.tally import Tally
     from sdml.post import Label
-    from sdml.sources.files.dates import DateOrder
+    from sdml.sources.records.dates import DateOrder
 
 
 @click.command("import")

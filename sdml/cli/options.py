@@ -8,7 +8,7 @@ import click
 def _host(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
-    from sdml.sources.files.values import host
+    from sdml.sources.records.values import host
 
     with suppress(ValueError):
         if "." in value:

@@ -14,8 +14,7 @@ from sdml.pipeline.tally import Tally
 from sdml.progress import progress
 from sdml.quota import QuotaSpent, Turn
 from sdml.settings import Settings
-from sdml.sources.files.json_values import survivor
-from sdml.sources.files.records import BadRecordError, Located
+from sdml.sources.records import BadRecordError, Located, survivor
 from sdml.sources.stackexchange.api import ApiRefused, ApiUnavailable, KeyRefused, Page, StackExchange
 from sdml.sources.stackexchange.items import posts_of
 from sdml.store import notes

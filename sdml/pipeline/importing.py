@@ -12,8 +12,8 @@ from sdml.pipeline.tally import Tally
 from sdml.post import Label, Post
 from sdml.progress import progress
 from sdml.sources.files import file_name, read_records
-from sdml.sources.files.dates import DateOrder
-from sdml.sources.files.records import Located, Survivor
+from sdml.sources.records import Located, Survivor
+from sdml.sources.records.dates import DateOrder
 from sdml.store.corpus import labelled
 from sdml.store.corpus.staging import staging
 from sdml.store.database import Storage

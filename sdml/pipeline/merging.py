@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from sdml.pipeline.tally import Tally
 from sdml.post import Post
 from sdml.report import Report, winning_post
-from sdml.sources.files.records import Located, Skipped, Survivor
+from sdml.sources.records import Judged, Located, Skipped, Survivor
 from sdml.store.corpus import labelled, metasmoke_reports
 
 
@@ -35,6 +35,8 @@ def entries(records: Iterable[Located], tally: Tally) -> Iterator[Entry]:
             tally.skip(msgspec.structs.replace(record, where=where))
         elif isinstance(record, Survivor):
             yield Entry(where, post=msgspec.structs.replace(record.post, label="ham"), presumed=True)
+        elif isinstance(record, Judged):
+            yield Entry(where, post=record.post)
         elif isinstance(record, Report):
             if not record.post.label:
                 tally.skip(Skipped(where, "conflicting feedback" if record.conflict else "unlabelled report"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from sdml.sources.files import Skipped
+from sdml.sources.records import Skipped
 from sdml.text.printable import printable
 
 PLACES_SHOWN = 10

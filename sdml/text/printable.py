@@ -1,10 +1,21 @@
 """Hostile text, made safe for one line of a terminal or a log."""
 
+import re
+
+# Persian, the scripts of India and emoji are spelled with joiners. After other letters they are a disguise.
+_SPELLING = re.compile("(?<=[\u0600-\u0dff\u2600-\u27bf\ufe0f\U0001f300-\U0001faff])[\u200c\u200d]")
+
 
 def printable(text: str) -> str:
-    r"""Turn line breaks and tabs into spaces, and control or invisible characters into U+FFFD.
+    r"""Turn line breaks and tabs into spaces, and control or invisible characters into U+FFFD. The length stays.
 
     >>> printable("a\x1b[2J\nb\u202e")
     'a�[2J b�'
     """
-    return "".join(char if char.isprintable() else " " if char.isspace() else "\ufffd" for char in text)
+    if text.isprintable():
+        return text
+    kept = {joiner.start() for joiner in _SPELLING.finditer(text)}
+    return "".join(
+        char if char.isprintable() or at in kept else " " if char.isspace() else "\ufffd"
+        for at, char in enumerate(text)
+    )

@@ -21,8 +21,8 @@ from xopen import xopen
 from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.sources.files import Skipped, read_posts, read_records
-from sdml.sources.files.fields import Reading
 from sdml.sources.files.json_document import read as read_document
+from sdml.sources.records.fields import RecordReader
 
 WHEN = datetime(2024, 5, 21, 10, tzinfo=UTC)
 POST = Post(
@@ -92,6 +92,7 @@ SAVES = {
     "plain": str.encode,
     "mark": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
+    "windows-1252": lambda text: text.encode("cp1252"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "blank lines": lambda text: f"\n\n{text}\n\n".encode(),
 }
@@ -264,7 +265,7 @@ def test_rows_keep_their_line_numbers_and_unquoted_text_keeps_its_quotation_mark
 
 ENTITY_BOMB = '<!DOCTYPE posts [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><posts><row Body="&b;"/></posts>'
 REFUSED = {
-    "line 2 is not UTF-8": "title\nCafé\n".encode("cp1252"),
+    "not UTF-8": "title\nCafé\n".encode("utf-16-le"),
     "header with a 'title' or 'body'": "name,age\nx,1\n",
     "two columns are named": "title,Title\na,b\n",
     "line 2 opens a quotation": 'title,body\na,"cut\nshort\n',
@@ -339,7 +340,7 @@ def in_chunks(data, size):
 def test_a_json_document_reads_the_same_however_it_arrives(titles, size, indent, escaped):
     page = {"n": 123, "items": [{"title": title, "x": [1.5, None, {}]} for title in titles], "ok": True}
     data = json.dumps(page, indent=indent, ensure_ascii=escaped).encode()
-    assert [post.title for _, post in read_document(in_chunks(data, size), Reading())] == titles
+    assert [post.title for _, post in read_document(in_chunks(data, size), RecordReader())] == titles
 
 
 @given(st.sampled_from([*SHAPES.values(), XML]), st.data())

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sdml.errors import SdmlError
 from sdml.sources.files import mysql_dump
-from sdml.sources.files.fields import Reading
+from sdml.sources.records.fields import RecordReader
 
 ESCAPES = str.maketrans(
     {"\\": r"\\", "'": r"\'", '"': r"\"", "\n": r"\n", "\r": r"\r", "\0": r"\0", "\x1a": r"\Z"}
@@ -38,7 +38,7 @@ def dump(bodies, between=","):
 
 def parse(data, size=1 << 16):
     chunks = (data[at : at + size] for at in range(0, len(data), size))
-    return [record for _, record in mysql_dump.read(chunks, Reading())]
+    return [record for _, record in mysql_dump.read(chunks, RecordReader())]
 
 
 @settings(max_examples=200)

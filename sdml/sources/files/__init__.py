@@ -8,44 +8,55 @@ from pathlib import Path
 
 from sdml.errors import SdmlError
 from sdml.post import Post
-from sdml.sources.files.dates import DateOrder
-from sdml.sources.files.fields import Reading
 from sdml.sources.files.formats import recognize
 from sdml.sources.files.guard import Guard
-from sdml.sources.files.records import BadFileError, Located, Skipped
-from sdml.sources.files.stream import unpacked, without_mark
+from sdml.sources.files.packing import HookFailed, Watched, unpacked
+from sdml.sources.files.stream import as_utf8, without_mark
+from sdml.sources.records import BadFileError, Located, Skipped
+from sdml.sources.records.dates import DateOrder
+from sdml.sources.records.exact import read_post
+from sdml.sources.records.fields import RecordReader
 from sdml.text.printable import printable
 
-__all__ = ["Skipped", "file_name", "read_posts", "read_records"]
+__all__ = ["Skipped", "file_name", "read_post", "read_posts", "read_records"]
 
 
-def read_posts(path: Path | str, site: str | None = None) -> Iterator[Post | Skipped]:
-    """One item for each record of a file, or of standard input for "-", in order, labelled or not."""
-    for _, record in read_records(path, site, dates="drop"):
-        yield record if isinstance(record, Post | Skipped) else record.post
+def read_posts(
+    path: Path | str, site: str | None = None, before_read: Callable[[], None] | None = None
+) -> Iterator[Post | Skipped]:
+    """One item for each record of a file, or of standard input for "-", in order, labelled or not.
+
+    `before_read` is called before each read, which on a pipe may block. Every whole line is out by then.
+    """
+    for _, record in read_records(path, site, "drop", before_read=before_read):
+        yield record if type(record) is Post or isinstance(record, Skipped | Post) else record.post
 
 
 def read_records(
     path: Path | str,
     site: str | None = None,
     dates: DateOrder | None = None,
-    on_read: Callable[[int], None] = lambda size: None,
+    on_read: Callable[[int], None] | None = None,
+    before_read: Callable[[], None] | None = None,
 ) -> Iterator[Located]:
     """Each record with its place in the file. `site` is for the records that name none."""
     guard, piped = Guard(), str(path) == "-"
     try:
         with (
             nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as file,
-            closing(unpacked(file, on_read)) as content,
+            closing(unpacked(Watched(file, before_read, on_read))) as content,
         ):
             format_name, chunks = recognize(without_mark(content))
-            reader = import_module(f"{__name__}.{format_name}")
-            if format_name == "posts_xml" and not piped:
-                site = site or reader.site_in_name(Path(path))
-            # A dump has gigabytes of other tables around its posts, so its reader keeps the limit itself.
-            if format_name != "mysql_dump":
+            module = import_module(f"{__name__}.{format_name}")
+            if format_name == "posts_xml":  # which declares its own encoding
+                site = site or (None if piped else module.site_in_name(Path(path)))
                 chunks = guard.chunks(chunks)
-            yield from guard.records(reader.read(chunks, Reading(site, dates)))
+            # A dump has binary columns, and gigabytes of other tables, so its reader keeps the limit itself.
+            elif format_name != "mysql_dump":
+                chunks = as_utf8(guard.chunks(chunks))
+            yield from guard.records(module.read(chunks, RecordReader(site, dates)))
+    except HookFailed as failure:
+        raise failure.error from None
     except BadFileError as error:
         cause = str(error) if str(error).endswith("?") else f"{error}."
         if guard.last_place and "line " not in cause:

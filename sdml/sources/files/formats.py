@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Literal
 
-from sdml.sources.files.records import BadFileError
+from sdml.sources.records import BadFileError
 
 Format = Literal["json_lines", "json_document", "posts_xml", "mysql_dump", "table"]
 

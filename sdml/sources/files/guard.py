@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sdml.sources.files.records import MAX_BARREN, MAX_RECORD_BYTES, TOO_LARGE, BadFileError, Located, Skipped
+from sdml.sources.records import MAX_BARREN, MAX_RECORD_BYTES, TOO_LARGE, BadFileError, Located, Skipped
 
 
 class Guard:

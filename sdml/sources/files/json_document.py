@@ -1,6 +1,7 @@
 """JSON that is not one record a line: arrays, `{"items": [...]}` pages and indented objects, of any length.
 
-Only the outer brackets are followed here. The standard decoder reads each item.
+Only the outer brackets are followed here. The standard decoder reads each item. ijson would refuse a whole
+file for one NaN, raw tab or half emoji, and cannot say on which line an item is.
 """
 
 import json
@@ -9,27 +10,27 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
-from sdml.sources.files.fields import Reading
-from sdml.sources.files.json_values import LENIENT, item_records
-from sdml.sources.files.records import TOO_DEEP, BadFileError, Located
-from sdml.sources.files.stream import cut_after, decoded
+from sdml.sources.files.stream import cut_after
+from sdml.sources.records import TOO_DEEP, BadFileError, Located
+from sdml.sources.records.fields import RecordReader
+from sdml.sources.records.json_values import LENIENT, item_records
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-def read(chunks: Iterator[bytes], reading: Reading) -> Iterator[Located]:
+def read(chunks: Iterator[bytes], reader: RecordReader) -> Iterator[Located]:
     cursor = _Cursor(chunks)
     while first := cursor.peek():
-        yield from _object(cursor, reading) if first == "{" else _array(cursor, reading)
+        yield from _object(cursor, reader) if first == "{" else _array(cursor, reader)
 
 
-def _array(cursor: "_Cursor", reading: Reading) -> Iterator[Located]:
+def _array(cursor: "_Cursor", reader: RecordReader) -> Iterator[Located]:
     for number in cursor.members("[", "]"):
         where = f"line {cursor.line}, item {number}"
-        yield from item_records(cursor.value(), where, reading)
+        yield from item_records(cursor.value(), where, reader)
 
 
-def _object(cursor: "_Cursor", reading: Reading) -> Iterator[Located]:
+def _object(cursor: "_Cursor", reader: RecordReader) -> Iterator[Located]:
     where = f"line {cursor.line}"
     named: dict[str, Any] = {}
     is_page = False
@@ -38,11 +39,11 @@ def _object(cursor: "_Cursor", reading: Reading) -> Iterator[Located]:
         cursor.expect(":")
         if cursor.peek() == "[" and key == "items":
             is_page = True
-            yield from _array(cursor, reading)
+            yield from _array(cursor, reader)
         else:
             named[key] = cursor.value()
     if not is_page:
-        yield from item_records(named, where, reading)
+        yield from item_records(named, where, reader)
 
 
 class _Cursor:
@@ -97,8 +98,7 @@ class _Cursor:
 
     def _fill(self) -> bool:
         if block := next(self._blocks, b""):
-            rest = self._text[self._at :]
-            self._text, self._at = rest + decoded(block, self.line + rest.count("\n")), 0
+            self._text, self._at = self._text[self._at :] + block.decode(errors="replace"), 0
         return bool(block)
 
     def _move(self, to: int) -> None:

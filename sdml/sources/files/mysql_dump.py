@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from itertools import count
 
-from sdml.sources.files.fields import Reading, columns, has_text
-from sdml.sources.files.records import MAX_RECORD_BYTES, TOO_LARGE, BadFileError, BadRecordError, Located
+from sdml.sources.records import MAX_RECORD_BYTES, TOO_LARGE, BadFileError, BadRecordError, Located
+from sdml.sources.records.fields import RecordReader, columns, has_text
 
 # Every repeat is possessive, so that no input can make these backtrack.
 _STRING = rb"'(?:[^'\\]++|\\.|'')*+'"
@@ -29,7 +29,7 @@ _ESCAPE = re.compile(r"\\.|''", re.S)
 _ESCAPES = {"\\0": "\0", "\\b": "\b", "\\n": "\n", "\\r": "\r", "\\t": "\t", "\\Z": "\x1a"}
 
 
-def read(chunks: Iterator[bytes], reading: Reading) -> Iterator[Located]:
+def read(chunks: Iterator[bytes], reader: RecordReader) -> Iterator[Located]:
     dump = _Dump(chunks)
     defined: tuple[str, ...] = ()
     found = False
@@ -45,19 +45,19 @@ def read(chunks: Iterator[bytes], reading: Reading) -> Iterator[Located]:
                 f"line {dump.line}: no CREATE TABLE names the title and body columns of `posts`. "
                 "Use a whole dump, or one made with --complete-insert"
             )
-        yield from _rows(dump, names, reading)
+        yield from _rows(dump, names, reader)
     if not found:
         raise BadFileError("it is SQL, but has no `posts` table. Is it metasmoke's dump?")
 
 
-def _rows(dump: "_Dump", names: tuple[str, ...], reading: Reading) -> Iterator[Located]:
+def _rows(dump: "_Dump", names: tuple[str, ...], reader: RecordReader) -> Iterator[Located]:
     wanted = {name: names.index(name) for name in columns(names).values()}
     for number in count(1):
         row = dump.take(_ROW, _ROW_START)
         where = f"line {dump.line}, row {number}"
         cells = _cells(row[1] + b",")
         if len(cells) == len(names):
-            yield reading.record({name: _value(cells[at]) for name, at in wanted.items()}, where)
+            yield reader.record({name: _value(cells[at]) for name, at in wanted.items()}, where)
         else:
             yield BadRecordError("values do not match the columns", f"{len(names)} expected").at(where)
         if row[2] == b";":

@@ -1,27 +1,92 @@
-"""Compressed files and archives."""
+"""A file or a pipe as chunks of bytes, whatever it was packed in."""
 
 import io
-import zipfile
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from xopen import xopen
-
-from sdml.sources.files.records import BadFileError
 from sdml.sources.files.stream import CHUNK_BYTES
+from sdml.sources.records import BadFileError
+
+# Posts pack about 5 to 1. Small files are exempt, since they can do no harm.
+MAX_EXPANSION = 500
+EXPANSION_CHECKED_FROM = 32 << 20
+
+_ARCHIVE = re.compile(rb"7z\xbc\xaf\x27\x1c|PK\x03\x04")
+_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]|\xfd7zXZ|\x28\xb5\x2f\xfd")
+_MAGIC_BYTES = 6
 
 
-def decompress(file: IO[bytes]) -> Iterator[bytes]:
+class HookFailed(BaseException):
+    """Carries a caller's own error past the handlers that would blame it on the file."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
+
+
+class Watched(io.RawIOBase):
+    """A file that tells when it is about to be read, and how much was."""
+
+    def __init__(
+        self, file: IO[bytes], before_read: Callable[[], None] | None, on_read: Callable[[int], None] | None
+    ) -> None:
+        self._file: Any = file
+        self._before_read, self._on_read = before_read, on_read
+        self.count = 0
+
+    def readinto(self, buffer: Any) -> int:
+        if self._before_read:
+            try:
+                self._before_read()
+            except Exception as error:
+                raise HookFailed(error) from None
+        data = self._file.read1(len(buffer))
+        buffer[: len(data)] = data
+        self.count += len(data)
+        if self._on_read:
+            self._on_read(len(data))
+        return len(data)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return bool(self._file.seekable())
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        return int(self._file.seek(offset, whence))
+
+
+def unpacked(file: Watched) -> Generator[bytes, None, None]:
+    buffered: io.BufferedReader = io.BufferedReader(file)
+    magic = buffered.peek(_MAGIC_BYTES)
+    if _ARCHIVE.match(magic) or _COMPRESSED.match(magic):
+        chunks = (_extract if _ARCHIVE.match(magic) else _decompress)(buffered)
+    else:
+        chunks = iter(partial(buffered.read1, CHUNK_BYTES), b"")
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        if size > max(EXPANSION_CHECKED_FROM, MAX_EXPANSION * file.count):
+            raise BadFileError(f"it unpacks to over {MAX_EXPANSION} times its size, which is the limit")
+        yield chunk
+
+
+def _decompress(file: IO[bytes]) -> Iterator[bytes]:
+    from xopen import xopen
+
     with _damage_reported(), xopen(file, "rb", threads=0) as opened:
         inner: Any = opened
         yield from iter(partial(inner.read1, CHUNK_BYTES), b"")
 
 
-def extract(file: io.BufferedReader) -> Iterator[bytes]:
+def _extract(file: io.BufferedReader) -> Iterator[bytes]:
     """The contents of a zip or 7z archive's file of posts."""
+    import zipfile
+
     if not file.seekable():
         raise BadFileError("an archive cannot be read from a pipe. Give its file name")
     with _damage_reported():

@@ -7,8 +7,8 @@ from pathlib import Path
 from xml.parsers import expat
 
 from sdml.post import Post
-from sdml.sources.files.fields import Reading
-from sdml.sources.files.records import (
+from sdml.sources.files.stream import cut_after
+from sdml.sources.records import (
     MAX_NESTING,
     TOO_DEEP,
     BadFileError,
@@ -16,11 +16,13 @@ from sdml.sources.files.records import (
     Located,
     Survivor,
 )
-from sdml.sources.files.stream import cut_after
+from sdml.sources.records.fields import RecordReader
 
 # Posts can hold control characters and halves of emoji. Dumps write them out, though XML forbids them.
 _FORBIDDEN = re.compile(rb"&#x0*(?:[0-8BCEF]|1[0-9A-F]|D[89A-F][0-9A-F]{2}|FFF[EF]);", re.IGNORECASE)
 _DECLARED_UTF16 = re.compile(rb"""\A(<\?xml[^>]*encoding=["']utf-)16[a-z]*""", re.IGNORECASE)
+# Since 2025 each dump has two made-up posts with these ids.
+_INVENTED_IDS = ("1000000001", "1000000010")
 _HOST_IN_NAME = re.compile(r"(?:[a-z0-9]+\.)+(?:com|net)(?![a-z0-9])")
 
 
@@ -34,20 +36,22 @@ def site_in_name(path: Path) -> str | None:
     return found[0] if found else None
 
 
-def read(chunks: Iterator[bytes], reading: Reading) -> Iterator[Located]:
+def read(chunks: Iterator[bytes], reader: RecordReader) -> Iterator[Located]:
     rows = _Rows()
     blocks = cut_after(chunks, b">")
     # By now UTF-16 has been recoded, whatever the declaration still says.
     first = _DECLARED_UTF16.sub(rb"\g<1>8", next(blocks).lstrip())
     for block in chain([first], blocks, [b""]):
         for line, row in rows.feed(_FORBIDDEN.sub(b"&#xFFFD;", block)):
-            yield _record(row, f"line {line}", reading)
+            yield _record(row, f"line {line}", reader)
 
 
-def _record(row: dict[str, str], where: str, reading: Reading) -> Located:
+def _record(row: dict[str, str], where: str, reader: RecordReader) -> Located:
     if row.get("PostTypeId", "1").strip() not in ("1", "2"):
         return BadRecordError("not a question or an answer").at(where)
-    _, record = reading.record(row, where)
+    if row.get("Id") in _INVENTED_IDS:
+        return BadRecordError("not a real post, but one that Stack Exchange adds to its dumps").at(where)
+    _, record = reader.record(row, where)
     # Some dumps keep deleted posts, and those may well be spam.
     return where, Survivor(record) if isinstance(record, Post) and "DeletionDate" not in row else record
 

@@ -10,8 +10,8 @@ from typing import IO
 from py7zr import SevenZipFile
 from py7zr.io import NullIO, Py7zIO, WriterFactory
 
-from sdml.sources.files.records import BadFileError
 from sdml.sources.files.stream import CHUNK_BYTES
+from sdml.sources.records import BadFileError
 
 
 class _IntoPipe(NullIO, WriterFactory):

@@ -1,66 +1,17 @@
-"""A file or a pipe as chunks of UTF-8, whatever it was packed in. A chunk never waits to be filled."""
+"""A file's chunks as UTF-8, in blocks and in lines. A chunk never waits to be filled."""
 
 import codecs
-import io
-import re
-from collections.abc import Callable, Generator, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import IO, Any
 
-from sdml.sources.files.records import MAX_RECORD_BYTES, TOO_LARGE, BadFileError
+from sdml.sources.records import MAX_RECORD_BYTES, TOO_LARGE, BadFileError
 
 CHUNK_BYTES = 1 << 18
-# Posts pack about 5 to 1. Small files are exempt, since they can do no harm.
-MAX_EXPANSION = 500
-EXPANSION_CHECKED_FROM = 32 << 20
+# What Windows saves in the languages of Stack Exchange's sites. Given every code page to choose from,
+# charset-normalizer misread a quarter of the Western files that were tried.
+CODE_PAGES = ["cp1252", "cp1251", "cp932"]
 
-_ARCHIVE = re.compile(rb"7z\xbc\xaf\x27\x1c|PK\x03\x04")
-_COMPRESSED = re.compile(rb"\x1f\x8b|BZh[1-9]|\xfd7zXZ|\x28\xb5\x2f\xfd")
-_MAGIC_BYTES = 6
-
-
-class Counted(io.RawIOBase):
-    """A file that tells how much of it has been read."""
-
-    def __init__(self, file: IO[bytes], on_read: Callable[[int], None]) -> None:
-        self._file: Any = file
-        self._on_read = on_read
-        self.count = 0
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._file.read1(len(buffer))
-        buffer[: len(data)] = data
-        self.count += len(data)
-        self._on_read(len(data))
-        return len(data)
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return bool(self._file.seekable())
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        return int(self._file.seek(offset, whence))
-
-
-def unpacked(file: IO[bytes], on_read: Callable[[int], None]) -> Generator[bytes, None, None]:
-    counted = Counted(file, on_read)
-    buffered: io.BufferedReader = io.BufferedReader(counted)
-    magic = buffered.peek(_MAGIC_BYTES)
-    if _ARCHIVE.match(magic) or _COMPRESSED.match(magic):
-        from sdml.sources.files.packing import decompress, extract
-
-        chunks = (extract if _ARCHIVE.match(magic) else decompress)(buffered)
-    else:
-        chunks = iter(partial(buffered.read1, CHUNK_BYTES), b"")
-    size = 0
-    for chunk in chunks:
-        size += len(chunk)
-        if size > max(EXPANSION_CHECKED_FROM, MAX_EXPANSION * counted.count):
-            raise BadFileError(f"it unpacks to over {MAX_EXPANSION} times its size, which is the limit")
-        yield chunk
+_ASCII = bytes(range(128))
 
 
 def without_mark(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -69,6 +20,29 @@ def without_mark(chunks: Iterator[bytes]) -> Iterator[bytes]:
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return (text.encode() for text in codecs.iterdecode(chain([head], chunks), "utf-16", "replace"))
     return chain([head.removeprefix(codecs.BOM_UTF8)], chunks)
+
+
+def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The first character that is not ASCII shows whether a file is in UTF-8 or in a Windows code page."""
+    for chunk in chunks:
+        if chunk.isascii():
+            yield chunk
+            continue
+        rest: Iterator[bytes] = chain([chunk], chunks)
+        try:
+            codecs.getincrementaldecoder("utf-8")().decode(chunk.lstrip(_ASCII)[:3])
+        except UnicodeDecodeError:
+            rest = (text.encode() for text in codecs.iterdecode(rest, _code_page(chunk), "replace"))
+        yield from rest
+
+
+def _code_page(chunk: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    sample = b"\n".join(line for line in chunk.splitlines() if not line.isascii())
+    if (best := from_bytes(sample, cp_isolation=CODE_PAGES, threshold=1).best()) is None:
+        raise BadFileError("it is not UTF-8 text. Save it as UTF-8")
+    return best.encoding
 
 
 def cut_after(chunks: Iterable[bytes], ends: bytes) -> Iterator[bytes]:
@@ -96,12 +70,3 @@ def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         # A CRLF that straddles two blocks is one line end, and that line has already gone out.
         yield from (block.removeprefix(b"\n") if after_return else block).splitlines(keepends=True)
         after_return = block.endswith(b"\r")
-
-
-def decoded(data: bytes, line: int) -> str:
-    """`data`, which starts on that line, as text."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
-        line += data.count(b"\n", 0, error.start)
-        raise BadFileError(f"line {line} is not UTF-8 text. Save the file as UTF-8") from None

@@ -1,19 +1,17 @@
 """CSV and TSV. The header is found by its column names, and it shows which separator is in use."""
 
 import csv
-import json
-import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from sdml.sources.files import values
-from sdml.sources.files.dates import AmbiguousDateError
-from sdml.sources.files.fields import Reading, columns, has_text, is_known
-from sdml.sources.files.records import MAX_RECORD_BYTES, BadFileError, BadRecordError, Located
-from sdml.sources.files.stream import decoded, lines
+from sdml.sources.files.columns import Columns, names_posts
+from sdml.sources.files.stream import lines
+from sdml.sources.records import MAX_RECORD_BYTES, BadFileError, BadRecordError, Located
+from sdml.sources.records.dates import AmbiguousDateError
+from sdml.sources.records.fields import RecordReader, is_known
 
 SEPARATORS = ",\t;|"
 HEADER_WITHIN_LINES = 50
@@ -21,30 +19,30 @@ MAX_HEADER_CHARACTERS = 10_000
 # How many rows may wait for a date that shows whether the day or the month comes first.
 DATE_LOOKAHEAD = 5000
 
-_NULLS = {"", "NULL", "\\N"}
 _Row = tuple[str, dict[str, Any] | BadRecordError]
 
 
-def read(chunks: Iterator[bytes], reading: Reading) -> Iterator[Located]:
-    text = (decoded(line, number) for number, line in enumerate(lines(chunks), 1))
-    rows = _rows(text, *_find_header(text))
+def read(chunks: Iterator[bytes], reader: RecordReader) -> Iterator[Located]:
+    text = (line.decode(errors="replace") for line in lines(chunks))
+    names, separator, header_line = _find_header(text)
+    rows = _named(_Cells(text, separator, len(names), header_line), Columns(names, header_line))
     ahead: deque[_Row] = deque()
     while row := ahead.popleft() if ahead else next(rows, None):
         try:
-            yield _record(row, reading)
+            yield _record(row, reader)
         except AmbiguousDateError:
             for later in islice(rows, DATE_LOOKAHEAD):
                 ahead.append(later)
                 with suppress(AmbiguousDateError):
-                    _record(later, reading)
-                if reading.dates.order:
+                    _record(later, reader)
+                if reader.dates.order:
                     break
-            yield _record(row, reading)
+            yield _record(row, reader)
 
 
-def _record(row: _Row, reading: Reading) -> Located:
+def _record(row: _Row, reader: RecordReader) -> Located:
     where, named = row
-    return named.at(where) if isinstance(named, BadRecordError) else reading.record(named, where)
+    return named.at(where) if isinstance(named, BadRecordError) else reader.record(named, where)
 
 
 def _find_header(text: Iterator[str]) -> tuple[list[str], str, int]:
@@ -56,8 +54,7 @@ def _find_header(text: Iterator[str]) -> tuple[list[str], str, int]:
         }
         separator = max(splits, key=lambda mark: sum(map(is_known, splits[mark])))
         names = [name.strip() for name in splits[separator]]
-        if has_text(names) or "postlink" in map(values.squeezed, names):
-            _refuse_repeats(names, number)
+        if names_posts(names):
             # With one column, a tab is the mark that its text is least likely to hold.
             return names, separator if len(names) > 1 else "\t", number
     raise BadFileError(
@@ -66,63 +63,51 @@ def _find_header(text: Iterator[str]) -> tuple[list[str], str, int]:
     )
 
 
-def _refuse_repeats(names: list[str], line: int) -> None:
-    squeezed = [values.squeezed(name) for name in names]
-    for name in columns(tuple(names)).values():
-        if squeezed.count(values.squeezed(name)) > 1:
-            raise BadFileError(f"line {line}: two columns are named {name!r}. Rename or remove one")
+def _named(rows: Iterator[tuple[str, list[str] | BadRecordError]], columns: Columns) -> Iterator[_Row]:
+    for where, cells in rows:
+        if isinstance(cells, BadRecordError):
+            yield where, cells
+        else:
+            yield from ((where, named) for named in columns.posts_in(cells))
 
 
-def _rows(text: Iterator[str], names: list[str], separator: str, header_line: int) -> Iterator[_Row]:
-    csv.field_size_limit(2 * MAX_RECORD_BYTES)
-    taken: list[str] = []
+class _Cells(Iterator[tuple[str, list[str] | BadRecordError]]):
+    """Each row's place and cells. Databases write TSV without quoting, so a quotation may be just text."""
 
-    def noted() -> Iterator[str]:
-        for line in text:
-            taken.append(line)
-            yield line
+    def __init__(self, text: Iterator[str], separator: str, width: int, line: int) -> None:
+        csv.field_size_limit(2 * MAX_RECORD_BYTES)
+        self._text, self._separator, self._width, self._line = text, separator, width, line
+        self._taken: list[str] = []
+        self._put_back: deque[str] = deque()
+        self._csv = csv.reader(iter(self._take, ""), delimiter=separator, skipinitialspace=True, strict=True)
 
-    reader = csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        where = f"line {header_line + reader.line_num + 1}"
-        taken.clear()
+    def __next__(self) -> tuple[str, list[str] | BadRecordError]:
+        self._line += len(self._taken)
+        self._taken = []
+        where = f"line {self._line + 1}"
         try:
-            cells = next(reader, None)
+            return where, next(self._csv)
         except csv.Error as error:
+            first, *later = self._taken
+            at_the_end = "end of data" in str(error)
+            if self._is_plain_row(first) and not at_the_end and (self._width > 1 or not later):
+                self._put_back.extendleft(reversed(later))
+                self._taken = [first]
+                return where, first.rstrip("\r\n").split("\t")
             # Past an open quotation there is no telling where rows begin.
-            if len(taken) > 1 or "end of data" in str(error):
+            if later or at_the_end:
                 raise BadFileError(
                     f"{where} opens a quotation that is not closed. Is the file cut short?"
                 ) from None
-            # Unquoted text that merely starts with a quotation, as databases write it.
-            cells = taken[0].rstrip("\r\n").split(separator)
-            if len(cells) != len(names) or separator != "\t":
-                yield where, BadRecordError("text follows a closing quotation mark")
-                continue
-        if cells is None:
-            return
-        # Tables are padded, and saved with either kind of line end, without meaning anything by it.
-        cells = [cell.replace("\r\n", "\n").replace("\r", "\n").strip(" \t\xa0") for cell in cells]
-        if any(cells) and cells != names:
-            yield where, _named(names, cells)
+            return where, BadRecordError("text follows a closing quotation mark")
 
+    def _take(self) -> str:
+        line = self._put_back.popleft() if self._put_back else next(self._text, "")
+        if line:
+            self._taken.append(line)
+        if len(self._taken) == 2 and self._width > 1 and all(map(self._is_plain_row, self._taken)):
+            raise csv.Error("a stray quotation mark would join two whole rows")
+        return line
 
-def _named(names: list[str], cells: list[str]) -> dict[str, Any] | BadRecordError:
-    if any(cells[len(names) :]):
-        return BadRecordError("more values than columns", "is a separator in the text not quoted?")
-    cells += [""] * (len(names) - len(cells))
-    named = {name: None if cell in _NULLS else cell for name, cell in zip(names, cells, strict=False)}
-    return _explorer_link(named.get(columns(tuple(named)).get("link", ""))) | named
-
-
-def _explorer_link(cell: str | None) -> dict[str, Any]:
-    """The Data Explorer writes its [Post Link] as the id, or as a JSON object with the id and title."""
-    if cell and re.match(r"\{|\d+$", cell):
-        with suppress(ValueError, RecursionError):
-            link = json.loads(cell)
-            return (
-                {"PostId": link}
-                if isinstance(link, int)
-                else {"PostId": link.get("id"), "PostTitle": link.get("title")}
-            )
-    return {}
+    def _is_plain_row(self, line: str) -> bool:
+        return self._separator == "\t" and line.count("\t") == self._width - 1 and not line.startswith("\t")

@@ -12,9 +12,9 @@ import msgspec
 from sdml.clock import DAY, duration
 from sdml.errors import SdmlError
 from sdml.settings.data import MetasmokeSettings
-from sdml.sources.files.fields import Reading
-from sdml.sources.files.json_values import LENIENT
-from sdml.sources.files.records import Located
+from sdml.sources.records import Located
+from sdml.sources.records.fields import RecordReader
+from sdml.sources.records.json_values import LENIENT
 from sdml.sources.transport import Download, Http, TransportError
 
 NO_KEY = (
@@ -48,7 +48,7 @@ class Reply(msgspec.Struct):
 
 def record(row: dict[str, Any]) -> Located:
     """A row of metasmoke's `posts` as a `Report`, or else why it is skipped."""
-    return Reading(dates="drop").record(row, f"report {ascii(row.get('id'))[:20]}")
+    return RecordReader(dates="drop").record(row, f"report {ascii(row.get('id'))[:20]}")
 
 
 class Metasmoke:

@@ -1,4 +1,6 @@
-"""What the readers yield, and the limits that they all keep."""
+"""Named values as posts, by the same rules and limits whether they come from a file or from the network."""
+
+from datetime import datetime
 
 import msgspec
 
@@ -24,8 +26,12 @@ class Skipped(msgspec.Struct, frozen=True):
     reason: str
     detail: str = ""
 
+    @property
+    def cause(self) -> str:
+        return f"{self.reason} ({self.detail})" if self.detail else self.reason
+
     def __str__(self) -> str:
-        return f"{self.where}: {self.reason}{f' ({self.detail})' if self.detail else ''}"
+        return f"{self.where}: {self.cause}"
 
 
 class Survivor(msgspec.Struct, frozen=True, gc=False):
@@ -34,7 +40,15 @@ class Survivor(msgspec.Struct, frozen=True, gc=False):
     post: Post
 
 
-Record = Post | Report | Survivor | Skipped
+class Judged(msgspec.Struct, frozen=True, gc=False):
+    """A post with the label that an operator gave it, as `export --labels` writes it."""
+
+    post: Post
+    who: str
+    at: datetime | None
+
+
+Record = Post | Report | Survivor | Judged | Skipped
 Located = tuple[str, Record]
 
 
@@ -51,3 +65,19 @@ class BadRecordError(Exception):
 
 class BadFileError(SdmlError):
     """The file cannot be read any further. The message leaves out the file's name."""
+
+
+def checked(post: Post) -> Post:
+    title, body = post.title or "", post.body or ""
+    if len(title) + len(body) > MAX_POST_CHARACTERS:
+        raise BadRecordError(f"longer than the limit of {MAX_POST_CHARACTERS:,} characters")
+    if (not title or title.isspace()) and (not body or body.isspace()):
+        raise BadRecordError("no title or body")
+    return post
+
+
+def survivor(post: Post, where: str) -> Located:
+    try:
+        return where, Survivor(checked(post))
+    except BadRecordError as error:
+        return error.at(where)

@@ -6,10 +6,9 @@ from typing import Any
 
 import msgspec
 
-from sdml.post import Post
-from sdml.sources.files.fields import Reading, checked
-from sdml.sources.files.records import MAX_NESTING, TOO_DEEP, BadRecordError, Located, Survivor
-from sdml.sources.files.values import host
+from sdml.sources.records import MAX_NESTING, TOO_DEEP, BadRecordError, Located, survivor
+from sdml.sources.records.fields import RecordReader
+from sdml.sources.records.values import host
 from sdml.sources.stackexchange.items import posts_of, read_item
 from sdml.text.printable import printable
 
@@ -17,16 +16,16 @@ from sdml.text.printable import printable
 LENIENT = json.JSONDecoder(strict=False)
 
 
-def records_in(value: Any, where: str, reading: Reading) -> Iterator[Located]:
+def records_in(value: Any, where: str, reader: RecordReader) -> Iterator[Located]:
     items = value.get("items") if isinstance(value, dict) else value
     if isinstance(items, list):
         for number, item in enumerate(items, 1):
-            yield from item_records(item, f"{where}, item {number}", reading)
+            yield from item_records(item, f"{where}, item {number}", reader)
     else:
-        yield from item_records(value, where, reading)
+        yield from item_records(value, where, reader)
 
 
-def item_records(item: Any, where: str, reading: Reading) -> Iterator[Located]:
+def item_records(item: Any, where: str, reader: RecordReader) -> Iterator[Located]:
     try:
         if _too_deep(item):
             raise BadRecordError(TOO_DEEP)
@@ -35,9 +34,9 @@ def item_records(item: Any, where: str, reading: Reading) -> Iterator[Located]:
         if "error_id" in item:
             raise BadRecordError("an error from the API, not posts", ascii(item.get("error_message"))[:100])
         if _is_api_item(item):
-            yield from _api_records(item, where, reading)
+            yield from _api_records(item, where, reader)
         else:
-            yield reading.record(item, where)
+            yield reader.record(item, where)
     except BadRecordError as error:
         yield error.at(where)
 
@@ -46,20 +45,13 @@ def _is_api_item(item: dict[str, Any]) -> bool:
     return "id" not in item and "creation_date" in item and ("question_id" in item or "answer_id" in item)
 
 
-def _api_records(item: dict[str, Any], where: str, reading: Reading) -> Iterator[Located]:
+def _api_records(item: dict[str, Any], where: str, reader: RecordReader) -> Iterator[Located]:
     try:
         posts = posts_of(read_item(item))
-        site = host(posts[0].site) if posts[0].site else reading.site
+        site = host(posts[0].site) if posts[0].site else reader.site
     except (ValueError, msgspec.ValidationError) as error:
         raise BadRecordError("not an item as the API gives it", printable(str(error)[:100])) from None
     return (survivor(msgspec.structs.replace(post, site=site), where) for post in posts)
-
-
-def survivor(post: Post, where: str) -> Located:
-    try:
-        return where, Survivor(checked(post))
-    except BadRecordError as error:
-        return error.at(where)
 
 
 def _too_deep(value: Any) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
-from sdml.sources.files.records import BadFileError
+from sdml.sources.records import BadFileError
 
 # "drop" gives no date where the order would decide it, for work that dates play no part in.
 DateOrder = Literal["dmy", "mdy", "drop"]
