@@ -7,7 +7,7 @@ _SPELLING = re.compile("(?<=[\u0600-\u0dff\u2600-\u27bf\ufe0f\U0001f300-\U0001fa
 
 
 def printable(text: str) -> str:
-    r"""Turn line breaks and tabs into spaces, and control or invisible characters into U+FFFD. The length stays.
+    r"""Turn each line break or tab into a space, and each control or invisible character into U+FFFD.
 
     >>> printable("a\x1b[2J\nb\u202e")
     'a�[2J b�'

@@ -157,7 +157,7 @@ def test_the_newest_labelled_report_wins_whatever_the_order_of_rows_and_runs(his
     rows = [report(number, feedback, updated=day) for (number, day), feedback in history.items()]
     random.shuffle(rows)
     latest = {number: feedback for (number, _), feedback in sorted(history.items())}
-    labelled = [
+    expected = [
         (f"Report {n}", {"tp": "spam", "fp": "ham"}[said]) for n, said in latest.items() if len(said) == 2
     ]
     with tempfile.TemporaryDirectory() as folder:
@@ -166,7 +166,7 @@ def test_the_newest_labelled_report_wins_whatever_the_order_of_rows_and_runs(his
             path.write_text(json.dumps([rows.pop() for _ in range(random.randint(1, len(rows)))]))
             Import(label=None, site=None, dates=None).run([path], storage)
         with storage.corpus.read() as connection:
-            assert [(each.title, each.label) for each in labelled.all_posts(connection)] == labelled[-1:]
+            assert [(each.title, each.label) for each in labelled.all_posts(connection)] == expected[-1:]
         storage.close()
 
 
