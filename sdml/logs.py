@@ -18,14 +18,22 @@ def configure_logs(settings: Settings) -> None:
     """Route `structlog.get_logger()`, and the warnings of libraries, to stderr."""
     secrets = [form for key in settings.secrets for form in (key, quote_plus(key))]
 
+    def safe(value: object, multiline: bool = False) -> object:
+        if value is None or isinstance(value, int | float):
+            return value
+        if isinstance(value, dict):
+            return {safe(key): safe(item) for key, item in value.items()}
+        if isinstance(value, list | tuple | set):
+            return list(map(safe, value))
+        text = _OPERATORS_TOKEN.sub("***", str(value))
+        for secret in secrets:
+            text = text.replace(secret, "***")
+        return "\n".join(map(printable, text.splitlines() if multiline else [text]))
+
     def make_safe(_logger: WrappedLogger, _level: str, event: EventDict) -> EventDict:
         for name, value in event.items():
-            if isinstance(value, str) and name not in ("level", "timestamp"):
-                for secret in secrets:
-                    value = value.replace(secret, "***")
-                value = _OPERATORS_TOKEN.sub("***", value)
-                lines = value.splitlines() if name == "exception" else [value]
-                event[name] = "\n".join(map(printable, lines))
+            if name not in ("level", "timestamp"):
+                event[name] = safe(value, name == "exception")
         return event
 
     as_json = settings.daemon.log_format == "json"

@@ -91,7 +91,8 @@ def _ask_to_sign_in(request: Request, error: NotSignedIn, gate: Gate) -> Respons
     if isinstance(error, TooManyGuesses):
         return _refuse(request, str(error), 429, {"Retry-After": str(error.seconds)})
     had_form = bool(sign_in.cookie_of(request))
-    if "text/html" in request.headers.get("Accept", "") and (had_form or gate.has_operators()):
+    wants_page = "text/html" in request.headers.get("Accept", "") and not wants_json(request)
+    if wants_page and (had_form or gate.has_operators()):
         here = quote(request.path) + (
             f"?{query}" if (query := request.query_string.decode("latin-1")) else ""
         )
