@@ -12,6 +12,7 @@ from sdml import __version__
 from sdml.cli import data, live, model, review
 from sdml.cli.context import App
 from sdml.cli.operators import operators
+from sdml.cli.score import score
 from sdml.errors import SdmlError
 from sdml.text.printable import printable
 
@@ -45,7 +46,7 @@ def cli(ctx: click.Context, config: Path | None) -> None:
     ctx.call_on_close(ctx.obj.close)
 
 
-for command in (*live.COMMANDS, *data.COMMANDS, *model.COMMANDS, *review.COMMANDS, operators):
+for command in (*live.COMMANDS, *data.COMMANDS, *model.COMMANDS, *review.COMMANDS, operators, score):
     cli.add_command(command)
 
 

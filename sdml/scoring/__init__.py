@@ -1,0 +1,1 @@
+"""Scoring other people's posts: what `sdml score`, `sdml.Detector` and the HTTP route share."""
