@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 @click.command()
 @click.option("--posts", metavar="FILE", help="Play these posts, from any file that 'score' reads.")
 @click.option("--once", is_flag=True, help="When all is played and checked, print the flags and stop.")
-@click.option("--json", "as_json", is_flag=True, help="As --once, with the flags as 'flags --json' has them.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="As --once, but only the flags, as 'flags --json' has them."
+)
 @click.option(
     "--rate",
     type=click.FloatRange(0.01),
@@ -34,7 +36,9 @@ def demo(
     """Try sdml on invented posts, with no network and no key.
 
     The real daemon and page run against a stand-in Stack Exchange on loopback, in a throwaway database.
-    They score with your model, if you have built one, but not with your lists or latest verdicts.
+    They score with your model, if you have built one, but not with your lists or latest labels.
+    Unless you give --posts or --json, invented volunteers also judge posts in a stand-in metasmoke, report
+    one, and talk to sdml in a stand-in chat room. The log and the Charcoal page show it.
 
     \b
     Examples:
@@ -57,16 +61,18 @@ def demo(
         raise click.UsageError(str(error)) from None
     with (
         suppress(*() if once else [KeyboardInterrupt]),
-        player.stage(app.settings, app.storage, web) as (stand_in, settings, storage),
-        serving(settings, storage, None, player.TIMING) as daemon,
+        player.stage(app.settings, app.storage, web, with_cast=not (posts or as_json)) as stage,
+        serving(stage.settings, stage.storage, None, player.TIMING) as daemon,
     ):
-        player.play(script, stand_in, daemon.health, rate or (1000 if posts or once else 1.5))
+        player.play(script, stage, daemon.health, rate or (1000 if posts or once else 1.5))
         structlog.get_logger().info("all played", posts=len(script.posts))
         if not once:
             until_stopped()
             return
+        if stage.cast:
+            stage.cast.wait()
         write = listing.writer("json" if as_json else "text", sys.stdout)
-        for item in listing.stored(storage.state, read_filter(("spam",)), -1):
+        for item in listing.stored(stage.storage.state, read_filter(("spam",)), -1):
             write(item)
 
 

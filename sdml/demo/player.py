@@ -3,8 +3,8 @@
 import threading
 import time
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from sdml.demo.cast import Cast, Scene
 from sdml.demo.stackexchange import StandIn
 from sdml.live.monitor.health import Health
 from sdml.live.schedule.jobs import Timing
@@ -33,17 +34,26 @@ MOST_UNCHECKED = 5_000
 class Script(NamedTuple):
     posts: Sequence[Post]
     deleted: frozenset[str] = frozenset()  # the keys of posts that moderators remove soon after
+    scenes: Mapping[str, Scene] = {}  # what the invented volunteers do about a post, by its key
+    unannounced: frozenset[str] = frozenset()  # these appear together with a later post of their thread
+
+
+class Stage(NamedTuple):
+    stand_in: StandIn
+    settings: Settings
+    storage: Storage
+    cast: Cast | None
 
 
 def invented() -> Script:
     """The invented posts that come with sdml. An answer belongs to the last question on its site."""
     posts: list[Post] = []
-    deleted = set()
+    deleted, scenes = set[str](), dict[str, Scene]()
     questions: dict[str, Post] = {}
     for number, fields in enumerate(
         tomllib.loads((files("sdml.demo") / "invented.toml").read_text("utf-8"))["post"]
     ):
-        is_deleted = fields.pop("deleted", False)
+        is_deleted, scene = fields.pop("deleted", False), fields.pop("scene", None)
         # Far above any real id, so that no link on the page leads to someone's real post.
         post = Post(id=900_000_000 + number, author_id=900_000_000 + number, **fields)
         if post.title:
@@ -53,40 +63,43 @@ def invented() -> Script:
             post = replace(post, kind="answer", question_id=question.id, title=question.title)
         posts.append(post)
         deleted |= {post.key} if is_deleted else set()
-    return Script(posts, frozenset(deleted))
+        scenes |= {post.key: Scene(**scene)} if scene else {}
+    return Script(posts, frozenset(deleted), scenes)
 
 
 def playable(given: Iterable[Post]) -> Script:
-    """Any posts, with the sites, ids and questions that they lack made up, and questions before answers."""
+    """Any posts, a whole thread at a time, so that the daemon has the context that `score` has and no other.
+
+    The sites and ids that they lack are made up. So is a missing question, which gets no text.
+    """
     posts = [
         replace(post, site=post.site if match(HOST_PATTERN, post.site or "") else UNKNOWN_SITE)
         for post in given
     ]
     fresh = count(1 + max((max(post.id or 0, post.question_id or 0) for post in posts), default=0))
     posts = [post if (post.id or 0) > 0 else replace(post, id=next(fresh)) for post in posts]
-    answers = {(post.site, post.id) for post in posts if post.kind == "answer"}
-    questions = {(post.site, post.id): post for post in posts if post.kind == "question"}
-    ordered: dict[str, Post] = {}
-    for post in posts:
+    by_key = {post.key: post for post in posts}
+    threads: dict[str, list[Post]] = {}
+    for post in by_key.values():
+        question = post
         if post.kind == "answer":
-            thread = post.site, post.question_id
-            if (post.question_id or 0) <= 0 or thread in answers:
-                post = replace(post, question_id=next(fresh))
-            elif question := questions.get(thread):
-                ordered.setdefault(question.key, question)
-        ordered[post.key] = post
-    return Script(list(ordered.values()))
+            parent = by_key.get(f"{post.site}/{post.question_id}")
+            if (post.question_id or 0) <= 0 or (parent and parent.kind == "answer"):
+                post, parent = replace(post, question_id=next(fresh)), None
+            question = parent or Post(site=post.site, id=post.question_id)
+        threads.setdefault(question.key, [question]).extend([post] * (post.kind == "answer"))
+    return Script(
+        [post for thread in threads.values() for post in thread],
+        unannounced=frozenset(post.key for thread in threads.values() for post in thread[:-1]),
+    )
 
 
 @contextmanager
-def stage(
-    own: Settings, own_storage: Storage, web: WebSettings
-) -> Iterator[tuple[StandIn, Settings, Storage]]:
-    """A stand-in, and settings and storage that reach nothing else. Only the user's model is copied."""
-    with (
-        TemporaryDirectory(prefix="sdml-demo-", ignore_cleanup_errors=True) as folder,
-        StandIn(quota=10**6) as stand_in,
-    ):
+def stage(own: Settings, own_storage: Storage, web: WebSettings, *, with_cast: bool) -> Iterator[Stage]:
+    """Stand-ins, and settings and storage that reach nothing else. Only the user's model is copied."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(TemporaryDirectory(prefix="sdml-demo-", ignore_cleanup_errors=True))
+        stand_in = stack.enter_context(StandIn(quota=10**6))
         settings = Settings(
             database=Path(folder, "demo.db"),
             stackexchange=StackExchangeSettings(
@@ -96,31 +109,39 @@ def stage(
             daemon=replace(own.daemon, stall_seconds=1e6, poll_stack_overflow=False),
             web=web,
         )
-        with closing(Storage(settings.database)) as storage:
-            if own_storage.models.path.exists():
-                copy_file(own_storage.models, storage.models.path)
-            yield stand_in, settings, storage
+        storage = stack.enter_context(closing(Storage(settings.database)))
+        if own_storage.models.path.exists():
+            copy_file(own_storage.models, storage.models.path)
+        cast = stack.enter_context(Cast(settings, storage)) if with_cast else None
+        yield Stage(stand_in, cast.settings if cast else settings, storage, cast)
 
 
-def play(script: Script, stand_in: StandIn, health: Health, rate: float) -> None:
-    """Publish `rate` posts a second. Returns when the daemon has checked them all."""
+def play(script: Script, stage: Stage, health: Health, rate: float) -> None:
+    """Announce `rate` posts a second. Returns when the daemon has checked them all."""
 
     def wait_until(condition: Callable[[], object]) -> None:
         while not condition():
             time.sleep(0.02)
 
-    def checked() -> int:
+    def unchecked() -> int:
         counts = health.counts()
-        return counts["checked"] + counts["dropped"]
+        return announced - counts["checked"] - counts["dropped"]
 
+    stand_in, announced = stage.stand_in, 0
     wait_until(lambda: stand_in.subscribers)
     started = time.monotonic()
-    for played, post in enumerate(script.posts):
-        wait_until(lambda: played - checked() < MOST_UNCHECKED)  # noqa: B023 (it is called at once)
-        time.sleep(max(started + played / rate - time.monotonic(), 0))
+    for post in script.posts:
+        if post.key in script.unannounced:
+            stand_in.add(post)
+            continue
+        wait_until(lambda: unchecked() < MOST_UNCHECKED)
+        time.sleep(max(started + announced / rate - time.monotonic(), 0))
+        if stage.cast:
+            stage.cast.enter(post, script.scenes.get(post.key))
         stand_in.publish(post)
+        announced += 1
         if post.key in script.deleted:
             removal = threading.Timer(SECONDS_UNTIL_DELETED, stand_in.delete, [post])
             removal.daemon = True
             removal.start()
-    wait_until(lambda: checked() >= len(script.posts))
+    wait_until(lambda: unchecked() <= 0)

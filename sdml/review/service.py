@@ -2,26 +2,25 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from wsgiref.types import WSGIApplication
 
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from sdml.review.alerts.destination import Destination, Problems
+from sdml.review.charcoal.workers import charcoal_workers
+from sdml.review.chat.bot import chat_workers
 from sdml.review.desk import Desk
-from sdml.review.smoke import look_up_reports
 from sdml.review.web.app import create_app, warm_up
 from sdml.review.web.guard import guarded
 from sdml.review.web.server import serve
 from sdml.settings import Settings
-from sdml.sources.metasmoke.api import Metasmoke
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 from sdml.workers import Worker, running
 
 ALERT_SECONDS = 1
-LOOKUP_SECONDS = 3
 WARM_UP_SECONDS = 60
 
 
@@ -48,17 +47,21 @@ def review_service(
 
 @contextmanager
 def review_workers(desk: Desk, problems: Problems | None, url: str = "") -> Iterator[list[Worker]]:
-    """The background work, not yet started. Only the daemon, which gives its `problems`, sends alerts."""
+    """The background work, not yet started.
+
+    Only the daemon, which gives its `problems`, sends alerts, follows metasmoke and joins chat.
+    """
     settings, started, workers = desk.settings, time.time(), []
     page_url = f"https://{settings.web.hosts[0]}/" if settings.web.hosts else url
     if problems:
         for number, wanted in enumerate(settings.alerts, start=1):
             destination = Destination(desk, wanted, number, started, problems, page_url)
             workers.append(Worker(destination.name, _timed(destination.step), ALERT_SECONDS))
-    if settings.metasmoke.key:
-        step = partial(look_up_reports, desk.storage.state, Metasmoke(settings.metasmoke))
-        workers.append(Worker("metasmoke lookup", _timed(step), LOOKUP_SECONDS))
-    yield workers
+    with ExitStack() as connected:
+        workers += connected.enter_context(charcoal_workers(desk, in_daemon=bool(problems)))
+        if problems:
+            workers += connected.enter_context(chat_workers(desk))
+        yield workers
 
 
 def _timed(step: Callable[[float], None]) -> Callable[[], None]:

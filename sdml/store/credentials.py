@@ -20,6 +20,7 @@ class MetasmokeAccount(msgspec.Struct, frozen=True, kw_only=True):
     token: str
     user_id: int
     username: str
+    connected_at: float = 0
     # Labels after this revision go out as feedback. None if the operator has not chosen that.
     sends_labels_after: int | None = None
 

@@ -17,6 +17,7 @@ from sdml.post import Post
 from sdml.settings.data import MetasmokeSettings
 from sdml.settings.load import load_settings
 from sdml.sources.metasmoke.api import Metasmoke, MetasmokeUnavailable
+from sdml.sources.metasmoke.rows import reports_on
 from sdml.store import notes
 from sdml.store.database import Storage
 
@@ -205,18 +206,20 @@ def test_a_failure_says_what_to_do_and_never_shows_the_key(sdml, metasmoke, sett
     assert cause in done.stderr and "secret" not in done.stdout + done.stderr
 
 
-def test_reported_links_finds_every_reported_post_and_no_other(metasmoke):
+def test_a_lookup_finds_every_reported_post_and_no_other(metasmoke):
     posts = [post(number, kind="answer" if number % 3 else "question") for number in range(1, 121)]
     for each in posts[:80] * 3:
         metasmoke.report(each)
     client = Metasmoke(MetasmokeSettings(url=metasmoke.url, key=metasmoke.key))
-    assert client.reported_links(each.link for each in posts) == {each.link for each in posts[:80]}
+    assert {report.post.link for report in reports_on(client, [each.link for each in posts])} == {
+        each.link for each in posts[:80]
+    }
 
 
 def test_a_silent_server_is_given_up_on(metasmoke):
     metasmoke.faults.append("hang")
     with pytest.raises(MetasmokeUnavailable):
-        Metasmoke(MetasmokeSettings(url=metasmoke.url, key=metasmoke.key), timeout=0.1).reported_links(["x"])
+        Metasmoke(MetasmokeSettings(url=metasmoke.url, key=metasmoke.key), timeout=0.1).get("posts", {})
 
 
 def test_the_stand_in_is_as_strict_as_metasmoke(metasmoke):

@@ -1,10 +1,8 @@
 """metasmoke's API, version 2: the posts that SmokeDetector reported, and the feedback on them."""
 
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from itertools import count
 from typing import Any, NamedTuple
 
 import msgspec
@@ -22,7 +20,6 @@ NO_KEY = (
     "then set it as 'key' under [metasmoke] in config.toml, or in SDML_METASMOKE_KEY."
 )
 PAGE_SIZE = 100
-LINKS_A_REQUEST = 50
 TIMEOUT_SECONDS = 60
 USUAL_BAN = 60  # for an HTTP 429 that names no time. A longer one is not waited for.
 # This filter selects nothing, and so gives every column. Any other goes stale when metasmoke adds a column.
@@ -71,20 +68,6 @@ class Metasmoke:
                 "Its API may have changed: look for a newer sdml."
             )
         return Page([*map(record, reply.items)], reply.has_more and bool(reply.items), reply.sent_at)
-
-    def reported_links(self, links: Iterable[str]) -> set[str]:
-        """Those of these `Post.link` addresses that SmokeDetector has reported."""
-        by_address = {link.removeprefix("https:"): link for link in links if link}
-        addresses = list(by_address)
-        found: set[str] = set()
-        for start in range(0, len(addresses), LINKS_A_REQUEST):
-            urls = ",".join(addresses[start : start + LINKS_A_REQUEST])
-            for page in count(1):
-                reply = self.get("posts/urls", {"urls": urls, "page": page})
-                found.update(str(row.get("link")) for row in reply.items)
-                if not (reply.has_more and reply.items):
-                    break
-        return {link for address, link in by_address.items() if address in found}
 
     def get(self, route: str, query: dict[str, str | int]) -> Reply:
         download = self._download(route, {**query, "per_page": PAGE_SIZE, "key": self._settings.key})

@@ -9,8 +9,7 @@ from typing import Any
 import msgspec
 
 from sdml.report import Feedback, Report
-from sdml.sources.files.fields import Reading
-from sdml.sources.metasmoke.api import EVERY_COLUMN, Metasmoke
+from sdml.sources.metasmoke.api import EVERY_COLUMN, Metasmoke, record
 
 IN_A_REQUEST = 50
 # A server that says "has_more" for ever must not hold a worker for ever.
@@ -21,7 +20,7 @@ def report_of(row: Any) -> Report | None:
     """The report in a row of `posts`, if the row names a post and has its text."""
     if not isinstance(row, dict):
         return None
-    match Reading(dates="drop").record(row, "a report"):
+    match record(row):
         case _, Report() as report if report.id and report.post.link:
             return report
     return None

@@ -13,12 +13,15 @@ from sdml.sources.transport import Download, Http, TransportError
 TIMEOUT_SECONDS = 30
 MOST_BYTES = 1 << 20
 LONGEST_EXPLANATION = 200
-_REFUSALS = {
+# These would meet the next write too.
+ACCOUNT_REFUSALS = {
     "missing_key": "metasmoke refused the key. Check metasmoke.key.",
     "read_only_key": "The key may only read. Ask a Charcoal admin for one that may write.",
     "missing_token": "metasmoke refused your token. Run 'sdml connect metasmoke' again.",
     "unauthorized": "Your metasmoke account lacks the reviewer role. Ask a Charcoal admin for it.",
     "not_write_authenticated": "metasmoke may not flag for you. Authenticate for flagging on its site.",
+}
+_REFUSALS = ACCOUNT_REFUSALS | {
     "persistence_fail": "metasmoke did not store the feedback, most likely because you have given it before.",
 }
 

@@ -1,0 +1,1 @@
+"""Working with Charcoal through metasmoke: learning from its feedback, and giving back."""

@@ -1,0 +1,1 @@
+"""sdml in a Stack Exchange chat room."""
