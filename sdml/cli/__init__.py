@@ -10,6 +10,7 @@ import click
 
 from sdml import __version__
 from sdml.cli import data, live, model, review
+from sdml.cli.connect import connect
 from sdml.cli.context import App
 from sdml.cli.operators import operators
 from sdml.cli.score import score
@@ -46,7 +47,7 @@ def cli(ctx: click.Context, config: Path | None) -> None:
     ctx.call_on_close(ctx.obj.close)
 
 
-for command in (*live.COMMANDS, *data.COMMANDS, *model.COMMANDS, *review.COMMANDS, operators, score):
+for command in (*live.COMMANDS, *data.COMMANDS, *model.COMMANDS, *review.COMMANDS, connect, operators, score):
     cli.add_command(command)
 
 

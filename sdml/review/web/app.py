@@ -11,7 +11,7 @@ from sdml.review import wording
 from sdml.review.desk import Desk
 from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.filters import waiting
-from sdml.review.web import lists, pages, queue, sign_in
+from sdml.review.web import charcoal, lists, pages, queue, sign_in
 from sdml.review.web.api import routes as api
 from sdml.review.web.body import inert_body, marked
 from sdml.review.web.context import IDENTITY
@@ -29,7 +29,7 @@ def create_app(desk: Desk) -> Flask:
     app = Flask("sdml.review")
     app.extensions["desk"] = desk
     app.config["MAX_CONTENT_LENGTH"] = MOST_REQUEST_BYTES
-    for module in (queue, lists, pages, sign_in, api):
+    for module in (queue, lists, pages, charcoal, sign_in, api):
         app.register_blueprint(module.routes)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(printable=printable, marked=marked, inert_body=inert_body)
