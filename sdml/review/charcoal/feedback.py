@@ -1,5 +1,6 @@
 """Operators' labels as feedback in metasmoke, for those who have chosen that."""
 
+import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -49,7 +50,11 @@ def _is_sendable(row: Labelling) -> bool:
 
 def _queue(connection: "Connection", row: Labelling) -> None:
     """It takes the place of the operator's waiting feedback on the post, such as that on its preview."""
-    for earlier in outbox.on_post(connection, row.post):
-        if earlier.is_feedback and (earlier.who, earlier.progress) == (row.who, "waiting"):
+    own = [each for each in outbox.on_post(connection, row.post) if each.is_feedback and each.who == row.who]
+    # An undo, perhaps a colleague's, can bring back a label from before its owner chose to send any.
+    if row.undoes and TYPES[row.label] not in {each.action for each in own}:
+        return
+    for earlier in own:
+        if earlier.progress == "waiting":
             outbox.advance(connection, earlier, "needless", "A later label took its place.", row.at)
-    outbox.add(connection, row.who, TYPES[row.label], row.post, row.at)
+    outbox.add(connection, row.who, TYPES[row.label], row.post, time.time() if row.undoes else row.at)

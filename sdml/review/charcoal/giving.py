@@ -9,7 +9,7 @@ from sdml.errors import SdmlError
 from sdml.review.desk import Desk
 from sdml.review.operators.identity import Identity
 from sdml.store.credentials import Credentials, MetasmokeAccount
-from sdml.store.state import search
+from sdml.store.state import scanned, search
 from sdml.store.state.charcoal import outbox
 from sdml.store.state.charcoal.outbox import Write, WriteAction
 
@@ -50,8 +50,8 @@ def ask(desk: Desk, who: Identity, act: Act, site: str, id: int, text_hash: str)
     """Put a report or a flag in the outbox, for the post that was on screen. Asking again adds nothing."""
     account_of(desk, who)
     with desk.storage.state.write() as connection:
-        item = search.get(connection, site, id)
-        if not item or item.post.text_hash != text_hash:
+        item, row = search.get(connection, site, id), scanned.get(connection, site, id)
+        if not (item and row and text_hash in (row.text_hash, row.preview_hash)):
             raise SdmlError("The text changed while you were reading, so nothing was sent. Read it again.")
         standing = [write for write in outbox.on_post(connection, item.post) if write.stands]
         report = next((write for write in standing if write.action == "report"), None)
@@ -67,11 +67,12 @@ def ask(desk: Desk, who: Identity, act: Act, site: str, id: int, text_hash: str)
 
 
 def take_back(desk: Desk, who: Identity, write_id: int | None = None) -> Write:
-    """Stop one of this person's writes, by default their last, if it has not gone out."""
+    """Stop one of this person's reports or flags, by default their last, if it has not gone out."""
     account_of(desk, who)
     with desk.storage.state.write() as connection:
         waiting = [each for each in outbox.under_way(connection) if each.progress == "waiting"]
-        own = [each for each in waiting if each.who == who.name and write_id in (None, each.id)]
+        acts = (each for each in waiting if each.who == who.name and not each.is_feedback)
+        own = [each for each in acts if write_id in (None, each.id)]
         if own and (stopped := outbox.advance(connection, own[-1], "taken back", "", time.time())):
             return stopped
     raise SdmlError("Nothing of yours is waiting. What has gone out cannot be taken back from here.")

@@ -7,6 +7,7 @@ import structlog
 from msgspec.structs import replace
 
 from sdml.clock import has_passed
+from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.report import Consensus, blacklists, consensus
 from sdml.review.charcoal.texts import same_text
@@ -41,8 +42,9 @@ def ask_and_teach(state: Database, metasmoke: Metasmoke, now: float) -> None:
         if _may_be_vandalism(each, types):
             try:
                 types += (feedback.type for feedback in rows.feedback_on(metasmoke, each.report.id))
-            except MetasmokeUnavailable:
-                if not any(type.startswith("tp") for type in types):
+            except SdmlError as error:
+                # What the websocket told must do if it is enough, or if asking again would not help.
+                if isinstance(error, MetasmokeUnavailable) and not {"tp", "tp-"} & {*types}:
                     raise
             _settle(state, each, types)
             return

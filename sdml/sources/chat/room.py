@@ -1,6 +1,7 @@
 """Reading and writing in one chat room."""
 
 import re
+from collections import deque
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
@@ -14,6 +15,7 @@ from sdml.sources.transport import Download, TransportError
 POSTED, EDITED = 1, 2
 # Chat sends an empty frame several times a minute.
 LONGEST_SILENCE = 45
+MOST_REPLAYED = 500
 Shape = TypeVar("Shape")
 _Id = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
 
@@ -47,6 +49,11 @@ class _Joined(msgspec.Struct):
     events: list[Any] = []
 
 
+class _News(msgspec.Struct):
+    events: list[Any] = msgspec.field(name="e", default=[])
+    cursor: _Id | None = msgspec.field(name="t", default=None)
+
+
 class _Address(msgspec.Struct):
     url: Annotated[str, msgspec.Meta(pattern="^wss?://")]
 
@@ -73,6 +80,7 @@ class Room:
         self._longest_silence = longest_silence
         self._socket: JsonSocket | None = None
         self._cursor: int | None = None
+        self._given: deque[ChatMessage] = deque(maxlen=MOST_REPLAYED)
 
     def connect(self) -> None:
         """Join, or return to where the last connection ended."""
@@ -90,18 +98,20 @@ class Room:
         """The messages of the next frame, if one comes within a moment. Each is given once."""
         if not self._socket:
             self.connect()
-        assert self._socket and self._cursor is not None
+        assert self._socket
         try:
             frame = self._socket.receive()
         except TransportError:
             self.close()
             raise
-        match frame.get(f"r{self._number}") if isinstance(frame, dict) else None:
-            case {"e": list(events)}:
-                messages = [message for message in _messages(events) if message.event_id > self._cursor]
-                self._cursor = max([self._cursor, *(message.event_id for message in messages)])
-                return messages
-        return []
+        try:
+            news = msgspec.convert(frame[f"r{self._number}"], _News)
+        except (TypeError, KeyError, msgspec.ValidationError):
+            return []
+        self._cursor = news.cursor or self._cursor
+        messages = [message for message in _messages(news.events) if message not in self._given]
+        self._given += messages
+        return messages
 
     def close(self) -> None:
         if self._socket:
