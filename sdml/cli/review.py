@@ -33,11 +33,13 @@ def _needs_metasmoke(app: App, unreported: bool) -> None:
 @click.option("--site", default="", metavar="HOST", help="Only this site's posts.")
 @click.option(
     "--only",
-    type=click.Choice(["flags", "unsure", "unreported"]),
-    help="A part of the queue. 'unreported' is the flags still up that SmokeDetector missed.",
+    type=click.Choice(["flags", "unsure", "unreported", "settled"]),
+    help="A part of the queue. 'unreported' is the flags still up that SmokeDetector missed, "
+    "and 'settled' is what Charcoal's feedback has decided.",
 )
+@click.option("--who", metavar="NAME", help="Whose labels they are. By default, your account's name.")
 @click.pass_obj
-def review(app: App, site: str, only: str | None) -> None:
+def review(app: App, site: str, only: str | None, who: str | None) -> None:
     """Decide flags and unsure posts in the terminal.
 
     The keys are the page's: s spam, h not spam, o other, x skip, u undo, j next, k previous; q quits.
@@ -47,13 +49,14 @@ def review(app: App, site: str, only: str | None) -> None:
       sdml review
       sdml review --site superuser.com --only flags
     """
-    from sdml.review.desk import local_user
     from sdml.review.filters import waiting
+    from sdml.review.operators.terminal import at_terminal
     from sdml.review.terminal import loop
     from sdml.review.terminal.session import Session
 
     _needs_metasmoke(app, only == "unreported")
-    loop.review(Session(_desk(app), waiting(only or "", site), local_user()))
+    desk, identity = _desk(app), at_terminal(app.storage.state, who)
+    loop.review(Session(desk, waiting(only or "", site), identity, live=sys.stdin.isatty()))
 
 
 @click.command()
@@ -100,19 +103,22 @@ def label(app: App, link: str, choice: Any, who: str | None, refetch: bool, if_u
       sdml label https://superuser.com/questions/123/a-title spam
       sdml label superuser.com/a/456 ham
     """
-    from sdml.review.desk import local_user
+    from sdml.review.operators.terminal import at_terminal
     from sdml.review.wording import heading
     from sdml.store.state.decisions import LABEL_WORDS, describe
     from sdml.text.printable import printable
 
-    desk, judgement, name = _desk(app), None if choice == "none" else choice, printable(who or local_user())
+    desk, identity = _desk(app), at_terminal(app.storage.state, who)
+    judgement = None if choice == "none" else choice
     item, failure = desk.look_up(link, afresh=refetch)
     if failure and refetch:
         raise failure
-    done = desk.label(item.post, judgement, who=name, trusted=not who, override=not if_undecided)
+    done = desk.label(
+        item.post, judgement, who=identity.name, trusted=identity.verified, override=not if_undecided
+    )
     outcome = f"{'Marked' if done.changed else 'Already'} {LABEL_WORDS[judgement]}"
     click.echo(printable(f"{outcome}: {item.post.link} {heading(item.post)}"))
-    if done.earlier and done.earlier.who != name:
+    if done.earlier and done.earlier.who != identity.name:
         replaced = ", and yours replaces that label" * done.changed
         click.echo(printable(f"{describe(done.earlier)}{replaced}."))
 

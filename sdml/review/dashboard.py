@@ -61,7 +61,7 @@ class Dashboard:
     median_delay: str | None
 
 
-def dashboard(desk: Desk, period: Period, now: float) -> Dashboard:
+def summarise(desk: Desk, period: Period, now: float) -> Dashboard:
     """The figures of the period that ends with the present minute."""
     since, step = math.ceil(now / MINUTE) * MINUTE - period.seconds, period.bar_seconds
     with desk.storage.state.read() as connection:

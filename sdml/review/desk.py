@@ -13,8 +13,8 @@ from sdml.post import Post
 from sdml.review.waves import group
 from sdml.review.wording import counted
 from sdml.settings import Settings
-from sdml.sources.stackexchange.api import StackExchange
-from sdml.sources.stackexchange.links import parse_link
+from sdml.sources.stackexchange.api import PostMissing, StackExchange
+from sdml.sources.stackexchange.links import PostLink, is_on_network, parse_link
 from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage, StorageError
@@ -28,6 +28,8 @@ from sdml.text.contacts import contacts_of
 
 # How many of the newest are in view. Unsure posts can outnumber flags, so they must not crowd them out.
 IN_VIEW: dict[Standing, int] = {"spam": 100, "unsure": 30}
+# Someone is waiting for the post, so a longer pause of the API's is an error.
+PATIENCE_SECONDS = 15
 
 
 class Labelled(NamedTuple):
@@ -47,10 +49,15 @@ class Wave:
 
     members: list[ScannedPost]
     contacts: list[str]
+    chosen: bool = False  # whether an operator has already ticked just these
+
+    @property
+    def keys(self) -> list[str]:
+        return [item.post.key for item in self.members]
 
     def starts_ticked(self, item: ScannedPost) -> bool:
         # An established author who quotes a spammer's link may be reporting it.
-        return len(self.members) == 1 or not item.post.by_established_author
+        return self.chosen or len(self.members) == 1 or not item.post.by_established_author
 
     @property
     def lead(self) -> ScannedPost:
@@ -73,15 +80,19 @@ class Desk:
     storage: Storage
     model: CurrentModel
 
-    def queue(self, wanted: Filter, beyond: int = 0) -> list[Wave]:
+    def waiting(self, wanted: Filter, beyond: int = 0) -> list[ScannedPost]:
         """What waits for a label: flags, then unsure posts, each newest first."""
-        items: list[ScannedPost] = []
         with self.storage.state.read() as connection:
-            for standing in wanted.standings:
-                items += search.find(
-                    connection, replace(wanted, standings=(standing,)), IN_VIEW[standing] + beyond
+            return [
+                item
+                for each in wanted.standings
+                for item in search.find(
+                    connection, replace(wanted, standings=(each,)), IN_VIEW[each] + beyond
                 )
-        return self.waves(items)
+            ]
+
+    def queue(self, wanted: Filter) -> list[Wave]:
+        return self.waves(self.waiting(wanted))
 
     def waves(self, items: Sequence[ScannedPost]) -> list[Wave]:
         groups = group(
@@ -109,25 +120,38 @@ class Desk:
                 return item, scans[0].score
         return None
 
+    def post_link(self, text: str) -> PostLink | None:
+        """The post that a text is a link to, if any. A spammer's site can have such addresses too."""
+        with suppress(SdmlError):
+            link = parse_link(text)
+            if is_on_network(link.site) or self.stored(link.site, link.id):
+                return link
+        return None
+
     def look_up(self, address: str, *, afresh: bool = False) -> LookUp:
         """The post at an address, fetched and stored if it was never seen in full, or if `afresh`."""
         link = parse_link(address)
         known = self.stored(link.site, link.id)
         if known and known.stage == "full" and not afresh:
             return LookUp(known)
+        if not (known or is_on_network(link.site)):
+            raise SdmlError(f"{link.site} is not a site of the Stack Exchange network.")
         settings, failure = self.settings.stackexchange, None
         try:
-            post = StackExchange(settings, Limiter(self.storage.state, settings)).post(link)
+            post = StackExchange(
+                settings, Limiter(self.storage.state, settings, patience=PATIENCE_SECONDS)
+            ).post(link)
         except SdmlError as error:
             # Spam is often deleted before it is judged, and what is stored is then all there is.
             if not known:
                 raise
-            post, failure = known.post, error
+            failure = error
         else:
             flags.check(self.storage.state, self.model.get(), post)
+        if failure is None or isinstance(failure, PostMissing):
             with self.storage.state.write() as connection:
-                scanned.set_deleted(connection, link.site, [link.id], False)
-        stored = self.stored(*Seen.of(post)[:2])
+                scanned.set_deleted(connection, link.site, [link.id], failure is not None)
+        stored = self.stored(link.site, link.id)
         assert stored
         return LookUp(stored, failure)
 
@@ -179,7 +203,4 @@ def new_action() -> str:
 
 
 def local_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user can have no name
-        return "operator"
+    return getpass.getuser()

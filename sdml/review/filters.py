@@ -30,9 +30,10 @@ def read_filter(
     posted_until: str = "",
     text: str = "",
     domain: str = "",
+    contact: str = "",
     unreported: bool = False,
 ) -> Filter:
-    if max(map(len, (site, text, domain))) > LONGEST_FILTER:
+    if max(map(len, (site, text, domain, contact))) > LONGEST_FILTER:
         raise SdmlError(f"A filter may have at most {LONGEST_FILTER} characters.")
     fields = {
         "standings": standings,
@@ -43,7 +44,7 @@ def read_filter(
         "posted_since": _moment(posted_since),
         "posted_until": _moment(posted_until, end_of_day=True),
         "words": printable(text).strip(),
-        "contacts": _contacts(domain),
+        "contacts": (printable(contact),) if contact else _contacts(domain),
         "unreported": unreported,
     }
     try:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from sdml.clock import duration as duration
 from sdml.post import Post
 from sdml.store.state.decisions import LABEL_WORDS as LABEL_WORDS
+from sdml.store.state.decisions import Undone, describe
 from sdml.store.state.search import MOST_COUNTED, ScannedPost
 from sdml.text.markup import read_body
 
@@ -56,6 +57,18 @@ def posted_at(item: ScannedPost) -> float:
 def report_command(post: Post) -> str:
     """What to say in chat to have SmokeDetector report the post."""
     return f"!!/report {post.link}"
+
+
+def undone_words(undone: Undone) -> str:
+    """What an undo took back, and what it could not."""
+    reopened, overruled = undone
+    sentences = []
+    if reopened:
+        others = f" and {counted(len(reopened) - 1, 'more post')}" * (len(reopened) > 1)
+        sentences.append(f"Took back your label on “{heading(reopened[0])[:80]}”{others}.")
+    if overruled:
+        sentences.append(f"{describe(overruled[0])}, after you, so that label stays.")
+    return " ".join(sentences) or "That label never arrived, so there was nothing to take back."
 
 
 def badges(item: ScannedPost) -> list[tuple[str, str]]:

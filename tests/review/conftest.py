@@ -4,6 +4,7 @@ import time
 from contextlib import ExitStack
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 from sdml.demo.stackexchange import StandIn
@@ -12,6 +13,7 @@ from sdml.post import Post
 from sdml.review.desk import Desk
 from sdml.review.service import review_service
 from sdml.settings.load import load_settings
+from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 from sdml.store.state import scanned, search
@@ -38,6 +40,7 @@ class Office:
         sdml.configure(web={"listen": "127.0.0.1:0"})
         self.sdml = sdml
         self.storage = Storage(sdml.database)
+        self.scores = {}
         self._closing = closing
         closing.callback(self.storage.close)
 
@@ -59,6 +62,7 @@ class Office:
                 flagged_at,
             )
             scanned.record(connection, [scan], at)
+        self.scores[post] = scan.score
         return post
 
     def delete(self, post):
@@ -93,6 +97,18 @@ def office(sdml):
 
 
 @pytest.fixture
+def pinned_scores(office, monkeypatch):
+    """Opening a post scores it afresh. This keeps the verdicts that a test made up, beside the real clues."""
+    real = flags.score
+
+    def pinned(scorer, posts, *context, **options):
+        scores = zip(posts, real(scorer, posts, *context, **options), strict=True)
+        return [replace(office.scores.get(post, score), clues=score.clues) for post, score in scores]
+
+    monkeypatch.setattr(flags, "score", pinned)
+
+
+@pytest.fixture
 def network(sdml):
     with StandIn() as stand_in:
         sdml.configure(stackexchange={"api_url": stand_in.api_url, "websocket_url": stand_in.websocket_url})
@@ -122,11 +138,22 @@ def browser():
 
 
 @pytest.fixture
-def page(browser):
-    """A tab that fails its test on any script error or breach of the content security policy."""
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        yield page
+def tab(browser):
+    """Opens a tab in a browser of its own. A script error or a breach of the page's policy fails the test."""
+    faults = []
+    with ExitStack() as closing:
+
+        def opened(**options):
+            context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+            page = closing.enter_context(context).new_page()
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+            return page
+
+        yield opened
     assert not faults
+
+
+@pytest.fixture
+def page(tab):
+    return tab()

@@ -1,13 +1,8 @@
 import pytest
 from playwright.sync_api import expect
+from review_helpers import DESKTOP, PHONE, PILLS, press, reading
 
-PHONE = {"width": 375, "height": 700}
-DESKTOP = {"width": 1280, "height": 800}
-PILLS = '<a href="https://slimfast-keto.example/buy">here</a>'
-
-
-def reading(page):
-    return page.locator(".open article h1").first
+pytestmark = pytest.mark.usefixtures("pinned_scores")
 
 
 def test_one_key_decides_a_flag_and_opens_the_next(office, page):
@@ -15,7 +10,7 @@ def test_one_key_decides_a_flag_and_opens_the_next(office, page):
     page.goto(office.serve())
     for post, key in ((first, "s"), (second, "h"), (third, "o")):
         expect(reading(page)).to_have_text(post.title)
-        page.keyboard.press(key)
+        press(page, key)
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert office.labels() == {1: "spam", 2: "ham", 3: "other"}
 
@@ -23,7 +18,7 @@ def test_one_key_decides_a_flag_and_opens_the_next(office, page):
 def test_undo_brings_a_post_back_even_after_a_reload(office, page):
     second, first = office.scan(2), office.scan(1)
     page.goto(office.serve())
-    page.keyboard.press("s")
+    press(page, "s")
     expect(reading(page)).to_have_text(second.title)
     page.reload()
     page.keyboard.press("u")
@@ -38,7 +33,7 @@ def test_moving_and_skipping_decide_nothing(office, page):
     second, first = office.scan(2), office.scan(1)
     page.goto(office.serve())
     for key, post, waiting in (("j", second, 2), ("k", first, 2), ("x", second, 1), ("u", first, 2)):
-        page.keyboard.press(key)
+        press(page, key)
         expect(reading(page)).to_have_text(post.title)
         expect(page.locator(".entry")).to_have_count(waiting)
     assert office.log() == []
@@ -56,11 +51,13 @@ def test_a_wave_is_decided_together_without_its_unticked_members(office, page):
     expect(page.locator(".open .body")).to_contain_text("Order a bottle")
     page.keyboard.press("t")
     expect(page.get_by_label("Include math.stackexchange.com/2")).not_to_be_checked()
-    page.keyboard.press("s")
+    press(page, "s")
     expect(page.locator(".wave h2")).to_contain_text("2 posts")
     assert office.labels() == {1: "spam", 3: "spam"}
     page.keyboard.press("u")
-    expect(page.locator(".wave h2")).to_contain_text("4 posts")
+    expect(page.get_by_text("2 more posts in this wave")).to_be_visible()
+    expect(page.locator(".open .wave input:checked")).to_have_count(2)
+    expect(page.get_by_label("Include serverfault.com/3")).to_be_checked()
     assert office.labels() == {}
 
 
@@ -70,7 +67,7 @@ def test_a_post_that_joins_an_open_wave_is_not_decided_unseen(office, page):
     page.goto(office.serve())
     late = office.scan(3, body=PILLS)
     expect(page.get_by_text("1 more post in this wave")).to_be_visible()
-    page.keyboard.press("s")
+    press(page, "s")
     expect(reading(page)).to_have_text(late.title)
     assert office.labels() == {1: "spam", 2: "spam"}
 
@@ -93,11 +90,11 @@ def test_new_flags_and_deletions_arrive_without_moving_what_is_being_read(office
     expect(reading(page)).to_have_text(newest.title)
 
 
-def test_a_verdict_on_a_text_since_edited_is_refused_and_the_new_text_shown(office, page):
+def test_a_label_on_a_text_since_edited_is_refused_and_the_new_text_shown(office, page):
     office.scan(1)
     page.goto(office.serve())
     office.scan(1, title="Now something else")
-    page.keyboard.press("s")
+    press(page, "s")
     expect(page.get_by_role("status")).to_contain_text("The text changed")
     expect(reading(page)).to_have_text("Now something else")
     assert office.log() == []
@@ -108,7 +105,7 @@ def test_an_open_preview_gives_way_to_its_full_text_and_still_takes_one_key(offi
     page.goto(office.serve())
     office.scan(1)
     expect(page.locator(".open .body")).to_contain_text("Order your free trial now")
-    page.keyboard.press("s")
+    press(page, "s")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert office.labels() == {1: "spam"}
 
@@ -140,7 +137,7 @@ def test_a_missed_spam_is_found_explained_and_labelled_by_keyboard(office, page)
     page.get_by_role("link", name="A quiet question").press("Enter")
     expect(page.get_by_text("Speaks against")).to_be_visible()
     page.wait_for_load_state()
-    page.keyboard.press("s")
+    press(page, "s")
     expect(page.get_by_text("marked spam", exact=True)).to_be_visible()
     assert office.labels() == {1: "spam"}
     page.goto(f"{url}search")
@@ -178,31 +175,51 @@ def test_a_hostile_post_runs_nothing_loads_nothing_and_links_nowhere(office, pag
         body.locator("a, img, iframe, form, input, button, script, style, svg, [style], [id]")
     ).to_have_count(0)
     assert all(address.startswith(url) and "trap" not in address for address in requested)
-    page.keyboard.press("s")
+    press(page, "s")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
 
 
-def test_an_entry_is_previewed_before_it_is_listed_and_then_shows_as_a_clue(office, page, until):
-    office.scan(1, body=PILLS)
-    url = office.serve()
-    page.goto(url)
-    page.get_by_role("link", name="Block or allow").first.click()
-    page.get_by_role("button", name="See what it would hit").click()
-    expect(page.get_by_text("1 of 1 scanned, no verdict")).to_be_visible()
-    expect(page.locator(".listings")).to_have_count(0)
-    page.get_by_role("button", name="Block this domain").click()
-    expect(page.locator(".listings")).to_contain_text("slimfast-keto.example")
+def test_back_returns_to_a_checked_text(office, page):
+    page.goto(f"{office.serve()}check")
+    page.get_by_label("A post's link").fill("Buy cheap pills")
+    page.get_by_role("button", name="Check").click()
+    page.get_by_role("link", name="Dashboard").click()
+    page.go_back()
+    expect(page.locator(".body")).to_have_text("Buy cheap pills")
+    page.keyboard.press("s")
+    expect(page.get_by_role("status")).to_contain_text("marked spam")
 
-    def check():
-        page.goto(f"{url}check")
-        page.get_by_label("A post's link").fill("The manual is at https://slimfast-keto.example/manual")
-        page.get_by_role("button", name="Check").click()
-        return page.locator(".clues section.for").inner_text()
 
-    until(lambda: "blocked domain" in check())
-    page.goto(f"{url}lists")
-    page.get_by_role("button", name="Remove").click()
-    expect(page.get_by_text("Both lists are empty")).to_be_visible()
+def test_a_wave_of_answers_shows_each_text_and_remembers_its_ticks(office, page):
+    for id in (1, 2):
+        office.scan(id, kind="answer", title="An innocent question", body=f"Offer {id} {PILLS}")
+    page.goto(office.serve())
+    expect(page.locator(".wave .excerpt")).to_contain_text(["Offer 2", "Offer 1"])
+    page.get_by_label("Include superuser.com/1").uncheck()
+    page.reload()
+    expect(page.get_by_label("Include superuser.com/1")).not_to_be_checked()
+    press(page, "s")
+    expect(page.get_by_role("status")).to_contain_text("1 post marked spam")
+    assert office.labels() == {2: "spam"}
+
+
+def test_awkward_markup_and_any_script_stay_readable_and_any_keyboard_works(office, page):
+    persian, family = "می\u200cخواهم", "👨\u200d👩\u200d👧"
+    cells = "".join(f"<td>column{number}</td>" for number in range(12))
+    body = f"""<p>مرحبا {persian} {family}</p><p><i>English follows.</i></p><table><tr>{cells}</tr></table>
+    <p>{"<sub>" * 30}<em>tiny</em>{"</sub>" * 30}</p>{"<blockquote>" * 40}<p><b>deep</b> down</p>"""
+    office.scan(1, body=body)
+    page.set_viewport_size(PHONE)
+    page.goto(office.serve())
+    shown = page.locator(".open .body")
+    assert f"{persian} {family}" in shown.text_content()
+    assert shown.locator("i").bounding_box()["x"] < 40
+    assert shown.locator("em").bounding_box()["height"] >= 12
+    assert shown.locator("blockquote p").bounding_box()["width"] > 250
+    assert shown.locator("td").last.bounding_box()["height"] < 40
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    page.locator("body").dispatch_event("keydown", {"key": "ы", "code": "KeyS", "bubbles": True})
+    expect(page.get_by_role("status")).to_contain_text("marked spam")
 
 
 def test_no_page_is_wider_than_a_phone(office, page):
@@ -212,14 +229,3 @@ def test_no_page_is_wider_than_a_phone(office, page):
     for path in ("", "search", "check", "dashboard", "lists", "posts/superuser.com/1"):
         page.goto(url + path)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
-
-
-def test_verdicts_behind_a_password_carry_the_name_given(office, browser):
-    office.sdml.configure(web={"password": "open sesame"})
-    office.scan(1)
-    url = office.serve()
-    with browser.new_context(http_credentials={"username": "ada", "password": "open sesame"}) as context:
-        page = context.new_page()
-        page.goto(f"{url}posts/superuser.com/1")
-        page.get_by_role("button", name="Not spam").click()
-        expect(page.locator(".history")).to_contain_text("by ada")

@@ -7,6 +7,9 @@ import select
 import subprocess
 
 from sdml.post import Post
+from sdml.review.filters import waiting
+from sdml.review.operators.identity import Identity
+from sdml.review.terminal.session import Session
 
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b31m\u202e[bold red]"
 FIXED_KEYS = {
@@ -91,7 +94,9 @@ def test_label_takes_any_form_of_link_and_a_repeat_adds_nothing(office, sdml):
     office.scan(12, kind="answer", question_id=7)
     assert "Marked spam" in sdml("label", "https://superuser.com/questions/7/a-title/12#12", "spam").stdout
     assert "Already spam" in sdml("label", "//superuser.com/a/12/99", "spam").stdout
-    sdml("label", "superuser.com/a/12", "ham", "--who", "Ren\udce9")  # typed in Latin-1
+    as_rene = ("label", "superuser.com/a/12", "ham", "--who", "René")
+    assert "marked superuser.com/a/12 spam" in sdml(*as_rene, "--if-undecided", ok=False).stderr
+    assert "yours replaces that label" in sdml(*as_rene).stdout
     assert [flag["label"] for flag in sdml.json("flags")] == ["ham"]
     sdml("label", "superuser.com/a/12", "none")
     assert office.log() == [(12, "spam"), (12, "ham"), (12, None)]
@@ -134,6 +139,21 @@ def test_the_terminal_decides_a_wave_without_its_unticked_members(office, sdml):
     assert office.labels() == {1: "spam", 4: "spam"}
 
 
+def test_the_terminal_refuses_a_second_label_until_it_is_overruled_and_undo_reopens_its_post(office):
+    office.scan(2)
+    post, desk = office.scan(1), office.desk()
+    ada, bo = (Session(desk, waiting(), Identity(name, "local"), live=False) for name in ("ada", "bo"))
+    assert (ada.open.item.post.id, bo.open.item.post.id) == (1, 2)
+    bo.move(-1)
+    ada.decide("spam")
+    bo.decide("ham")
+    assert "ada marked superuser.com/questions/1 spam" in bo.message
+    bo.overrule()
+    bo.undo()
+    assert post.title in bo.message and bo.open.item.post == post
+    assert office.log() == [(1, "spam"), (1, "ham"), (1, "spam")]
+
+
 def test_on_a_real_terminal_a_new_flag_appears_and_one_key_decides_it(office, sdml, until):
     ours, theirs = pty.openpty()
     shown = bytearray()
@@ -150,10 +170,9 @@ def test_on_a_real_terminal_a_new_flag_appears_and_one_key_decides_it(office, sd
             until(lambda: shows(b"Nothing is waiting"))
             office.scan(1, stage="preview", body="Burn fat ...")
             until(lambda: shows(b"superuser.com/questions/1"))
-            office.scan(1, body="zorblax")
+            office.scan(1, body="Burn fat with zorblax")
             until(lambda: shows(b"zorblax"))
-            os.write(ours, b"s")
-            until(lambda: shows(b"1 post marked spam"))
+            until(lambda: shows(b"1 post marked spam") or not os.write(ours, "ы".encode()))
         finally:
             review.kill()
     assert office.labels() == {1: "spam"}

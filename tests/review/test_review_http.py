@@ -12,10 +12,11 @@ from werkzeug import Client, Response
 
 from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.errors import SdmlError
-from sdml.post import Post
 from sdml.review.web.guard import guarded
 from sdml.settings.review import WebSettings
 from sdml.store.state import daemon_state, scanned
+
+pytestmark = pytest.mark.usefixtures("pinned_scores")
 
 
 def texts(url, selector, **query):
@@ -25,8 +26,8 @@ def texts(url, selector, **query):
 
 
 def judge(url, post, label, **options):
-    body = {"action": post.key, "label": label, "posts": [[post.site, post.id, post.text_hash]]}
-    return requests.post(f"{url}verdicts", json=body, **options)
+    body = {"action": post.key, "label": label, "posts": [[post.site, post.id, post.text_hash, None]]}
+    return requests.post(f"{url}labels", json=body, **options)
 
 
 def test_the_queue_is_rendered_on_the_server_with_flags_before_unsure_posts(office):
@@ -107,21 +108,11 @@ def test_bad_requests_get_a_reason_and_change_nothing(office):
     assert requests.get(f"{url}search?verdict=x").status_code == 400
     assert requests.get(f"{url}posts/superuser.com/{10**30}").status_code == 404
     assert judge(url, post, "eggs").status_code == 400
-    assert requests.post(f"{url}verdicts", data="label=spam").status_code == 415
+    assert requests.post(f"{url}labels", data="label=spam").status_code == 415
     assert office.log() == []
 
 
-def test_the_check_box_fetches_a_link_and_scores_a_text(office, network):
-    network.add(Post(site="superuser.com", id=7, title="Why is my disk slow?", body="<p>It clicks.</p>"))
-    url = f"{office.serve()}check"
-    reply = requests.post(url, data={"text": "superuser.com/q/7"})
-    assert reply.url.endswith("/posts/superuser.com/7")
-    assert "has no post 8" in requests.post(url, data={"text": "superuser.com/q/8"}).text
-    spam = {"title": "Best male enhancement pills free trial", "text": "Buy now at http://maxpills.example"}
-    assert 'class="chance spam"' in requests.post(url, data=spam).text
-
-
-def test_the_dashboard_counts_posts_flags_and_verdicts_net_of_undo(office):
+def test_the_dashboard_counts_posts_flags_and_labels_net_of_undo(office):
     link = '<a href="https://pills.example">x</a> <a href="https://github.com">y</a>'
     flags = [office.scan(id, body=link * (id % 2)) for id in (1, 2, 3, 4)]
     office.scan(5, "ham")

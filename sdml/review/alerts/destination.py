@@ -22,6 +22,8 @@ PROBLEMS: dict[Problem, str] = {
     "quota": "the API quota is spent",
     "key": "a key was refused",
     "storage": "the database cannot be written",
+    "stalled": "the queue has stopped moving",
+    "lost": "a database file had gone missing",
     "refresh": "the nightly refresh failed",
 }
 

@@ -3,11 +3,12 @@
 
 import "./keys.js";
 
-const WORDS = { spam: "spam", ham: "not spam", other: "other" };
 const TOAST_MS = 5000;
+const REPLY_MS = 15000;
 
 export const $ = (selector, root = document) => root.querySelector(selector);
-export const boxes = (entry) => [...entry.querySelectorAll("input[type=checkbox]")];
+export const boxes = (entry) => [...entry.querySelectorAll("input[data-report]")];
+export const keys = (entry) => boxes(entry).map((box) => box.name);
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 let toastTimer;
@@ -17,34 +18,35 @@ export function toast(message, stay = TOAST_MS) {
   toastTimer = setTimeout(() => ($("#toast").textContent = ""), stay);
 }
 
-async function ask(path, options) {
-  // The origin has no password in it, even when the page's address does. fetch() refuses one that has.
-  const reply = await fetch(location.origin + path, options).catch(() => {
+// Gives the reply's text. An error that has a `status` is sdml's refusal; one without it is a lost reply.
+async function ask(path, body) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  let reply, text;
+  try {
+    // The origin has no password in it, even when the page's address does. fetch() refuses one that has.
+    reply = await fetch(location.origin + path, { ...post, signal: AbortSignal.timeout(REPLY_MS) });
+    text = await reply.text();
+  } catch {
     throw new Error("sdml does not answer. Is it still running?");
-  });
-  if (reply.ok) return reply;
-  const { error } = await reply.json().catch(() => ({}));
-  throw Object.assign(new Error(error ?? `sdml answered with error ${reply.status}.`), { status: reply.status });
+  }
+  if (reply.ok) return text;
+  const isJson = reply.headers.get("Content-Type")?.includes("json");
+  const { error = `sdml answered with error ${reply.status}.`, ...details } = isJson ? JSON.parse(text) : {};
+  throw Object.assign(new Error(error), details, isJson && { status: reply.status });
 }
 
-export async function fragment(path) {
+export const send = async (path, body) => JSON.parse(await ask(path, body));
+
+export async function fragment(path, body) {
   const template = document.createElement("template");
-  template.innerHTML = await (await ask(path)).text();
+  template.innerHTML = await ask(path, body);
   return template.content;
 }
 
-async function send(path, body) {
-  const headers = { "Content-Type": "application/json" };
-  return (await ask(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
-}
-
-export const fetchReader = (key) => fragment(`/posts/${key}/reader`);
-
-// Shows one of an entry's posts. From then on a verdict applies to the text shown.
-export async function read(entry, key = entry.dataset.shown, loading = fetchReader(key)) {
+// Shows one of an entry's posts. From then on a label applies to the text shown.
+export async function read(entry, key = entry.dataset.shown) {
+  const article = $("article", await fragment(`/posts/${key}/reader`));
   entry.dataset.shown = key;
-  const article = $("article", await loading);
-  if (entry.dataset.shown !== key) return;
   $(".reader", entry).replaceChildren(article);
   for (const box of boxes(entry)) {
     if (box.name === key) box.value = article.dataset.hash;
@@ -52,40 +54,20 @@ export async function read(entry, key = entry.dataset.shown, loading = fetchRead
   }
 }
 
-// What this tab has done, for undo. It outlasts a reload.
-export function remember(step) {
-  sessionStorage.steps = JSON.stringify([...steps().slice(-200), step]);
-}
-const steps = () => JSON.parse(sessionStorage.steps ?? "[]");
+// Something that this tab keeps across reloads.
+export const kept = (name, empty) => ({
+  get: () => JSON.parse(sessionStorage[name] ?? "null") ?? empty,
+  set: (value) => void (sessionStorage[name] = JSON.stringify(value)),
+});
 
-function ticked(entry) {
-  const chosen = boxes(entry).filter((box) => box.checked);
-  if (!chosen.length) throw new Error("Tick at least one post of this wave first.");
-  return chosen;
-}
+let pending = Promise.resolve();
 
-// Returns the keys of the posts decided.
-export async function decide(entry, label) {
-  const chosen = ticked(entry);
-  const posts = chosen.map(({ name, value }) => [name.split("/")[0], Number(name.split("/")[1]), value]);
-  const action = String(Math.random());
-  await send("/verdicts", { action, label, posts });
-  remember({ action });
-  toast(`${count(posts.length, "post")} marked ${WORDS[label]}. Undo takes it back.`);
-  return chosen.map((box) => box.name);
+// Runs tasks one after another, so that an update never lands in the middle of a label.
+export function inTurn(task) {
+  return (pending = pending.then(task).catch((error) => toast(error.message, 2 * TOAST_MS)));
 }
 
-// Returns the keys of the posts brought back.
-export async function undo() {
-  const step = steps().at(-1);
-  if (!step) throw new Error("Nothing to undo.");
-  const keys = step.skipped ?? (await send("/undo", { action: step.action })).posts;
-  sessionStorage.steps = JSON.stringify(steps().slice(0, -1));
-  toast(keys.length ? `Undone for ${count(keys.length, "post")}.` : "That changed nothing, or has been overruled.");
-  return keys;
-}
-
-const shared = {
+export const tools = {
   view: (entry) => void window.open($("article .facts a", entry).href, "_blank", "noreferrer"),
   async copy(entry) {
     const command = boxes(entry).find((box) => box.name === entry.dataset.shown).dataset.report;
@@ -98,26 +80,3 @@ const shared = {
     }
   },
 };
-
-let pending = Promise.resolve();
-let deciding = false;
-
-// Runs tasks one after another, so that an update never lands in the middle of a verdict.
-export function inTurn(task) {
-  return (pending = pending.then(task).catch((error) => toast(error.message, 2 * TOAST_MS)));
-}
-
-// Binds the buttons. `handlers.decide(entry, label)` takes the three verdicts.
-export function bind(handlers) {
-  document.addEventListener("click", ({ target }) => {
-    const name = target.closest("[data-action]")?.dataset.action;
-    if (name in WORDS) {
-      // A second press before the next post is on screen would decide that one unread.
-      if (deciding) return;
-      deciding = true;
-      inTurn(() => $(".open") && handlers.decide($(".open"), name)).then(() => (deciding = false));
-    } else if (name) {
-      inTurn(() => ($(".open") || name === "undo") && (handlers[name] ?? shared[name])($(".open")));
-    }
-  });
-}

@@ -1,8 +1,17 @@
 // The page of a single post.
 
-import { bind, decide, read, undo } from "./desk.js";
+import { $ } from "./desk.js";
+import { bind, dismissRefusal, reread, undo } from "./labelling.js";
+
+function refresh(entry) {
+  dismissRefusal();
+  return reread(entry);
+}
 
 bind({
-  decide: (entry, label) => decide(entry, label).finally(() => read(entry)),
-  undo: (entry) => undo().then(() => read(entry)),
+  isInSight: () => true,
+  seenLabel: (entry) => $("article", entry).dataset.label || null,
+  decided: refresh,
+  reload: refresh,
+  undo: (entry) => undo((step) => !step.skip && step.keys.includes(entry.dataset.shown)).then(() => refresh(entry)),
 });

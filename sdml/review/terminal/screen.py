@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 
 from rich.console import Console, Group, RenderableType
 from rich.rule import Rule
@@ -9,11 +10,12 @@ from rich.segment import SegmentLines
 from rich.table import Table
 from rich.text import Text
 
+from sdml.clock import duration
 from sdml.model.score import Score
 from sdml.review.desk import Wave
 from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.terminal.session import Session
-from sdml.review.wording import badges, duration, heading, percent, posted_at, waiting_total
+from sdml.review.wording import badges, byline, excerpt, heading, percent, posted_at, waiting_total
 from sdml.store.state.search import ScannedPost
 from sdml.text.markup import read_body
 from sdml.text.printable import printable
@@ -25,20 +27,30 @@ KEYS = (
 )
 
 
-def draw(console: Console, session: Session, page: int) -> RenderableType:
+def draw(
+    console: Console, session: Session, page: int, more_keys: Sequence[str], notes: Sequence[str]
+) -> RenderableType:
     """The whole screen. A body too long for it is cut into pages, and `page` counts round them."""
-    top: list[RenderableType] = [Rule(f"sdml review: {waiting_total(session.total)} waiting", style="dim")]
-    bottom: list[RenderableType] = [Rule(Text(printable(session.message)), style="dim"), *map(_keys, KEYS)]
+    top: list[RenderableType] = [
+        Rule(f"sdml review: {waiting_total(session.view.total)} waiting", style="dim")
+    ]
+    bottom: list[RenderableType] = [
+        Rule(style="dim"),
+        *(Text(printable(line), "bold") for line in (session.message, *notes) if line),
+        *map(_keys, filter(None, (*KEYS, ",".join(filter(None, more_keys))))),
+    ]
     if not session.open:
         return Group(
             *top, Text("\nNothing is waiting. New flags appear here while 'sdml run' runs.\n"), *bottom
         )
     wave, item, score = session.open
+    if news := _news(session, wave):
+        top.append(_line((printable(news), "yellow")))
     roomy = console.height >= 36
     highlighter = Highlighter(score.clues)
     if len(wave.members) > 1:
         top += [*_members(session, wave, item, most=8 if roomy else 3), Rule(style="dim")]
-    top += [_title(item, highlighter), _facts(item), Text(item.post.link or "", "blue"), Text()]
+    top += [_title(item, score, highlighter), _facts(item), Text(item.post.link or "", "blue"), Text()]
     bottom = [Text(), _clues(score, most=8 if roomy else 3), *bottom]
 
     text = re.sub(r"\n\s*\n", "\n\n", read_body(item.post.body or "").text)
@@ -50,6 +62,13 @@ def draw(console: Console, session: Session, page: int) -> RenderableType:
         lines = lines[starts[page] :][: room - 1]
         bottom.insert(0, Text(f"(page {page + 1} of {len(starts)}: space reads on)", "dim"))
     return Group(*top, SegmentLines(lines, new_lines=True), *bottom)
+
+
+def _news(session: Session, wave: Wave) -> str:
+    if any(item.post.key in wave.keys for item in session.view.gone):
+        return session.view.news
+    colleague = session.view.reader_of(wave)
+    return f"{colleague} has this open" if colleague else ""
 
 
 def _line(*parts: str | tuple[str, str] | Text) -> Text:
@@ -68,14 +87,13 @@ def _members(session: Session, wave: Wave, shown: ScannedPost, most: int) -> lis
     for item in wave.members[start : start + most]:
         box = f"{'>' if item is shown else ' '} [{'x' if session.is_ticked(wave, item) else ' '}] "
         caution = "" if wave.starts_ticked(item) else "(established author) "
-        lines.append(
-            _line(box, (caution, "yellow"), (f"{item.post.site} ", "dim"), printable(heading(item.post)))
-        )
+        words = f"Answer: {excerpt(item.post)}" if item.post.kind == "answer" else heading(item.post)
+        lines.append(_line(box, (caution, "yellow"), (f"{item.post.site} ", "dim"), printable(words)))
     return lines
 
 
-def _title(item: ScannedPost, highlighter: Highlighter) -> Text:
-    chance = (f" {percent(item.p_spam)} {item.verdict} ", f"reverse {COLOURS[item.verdict]}")
+def _title(item: ScannedPost, score: Score, highlighter: Highlighter) -> Text:
+    chance = (f" {percent(score.p_spam)} {score.verdict} ", f"reverse {COLOURS[score.verdict]}")
     title = printable(heading(item.post))
     return Text.assemble(
         chance, " ", _marked(title, highlighter) if item.post.own_title else title, style="bold"
@@ -84,10 +102,7 @@ def _title(item: ScannedPost, highlighter: Highlighter) -> Text:
 
 def _facts(item: ScannedPost) -> Text:
     post = item.post
-    author = printable(post.author or "unknown author") + (
-        f", rep {post.reputation:,}" if post.reputation else ""
-    )
-    plain = (post.site or "", author, f"{duration(time.time() - posted_at(item))} ago")
+    plain = (post.site or "", printable(byline(post)), f"{duration(time.time() - posted_at(item))} ago")
     toned = (Text(words, COLOURS.get(tone, "")) for tone, words in badges(item))
     return Text(" · ").join([*map(Text, plain), *toned])
 

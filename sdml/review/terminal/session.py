@@ -1,26 +1,47 @@
 """Where an operator is in the queue, and what each key does."""
 
+import time
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sdml.model.score import Score
 from sdml.review.desk import Desk, Wave, new_action
-from sdml.review.wording import counted
-from sdml.store.state import search
-from sdml.store.state.decisions import LABEL_WORDS, Conflict, Seen
+from sdml.review.operators.identity import Identity
+from sdml.review.seat import Seat
+from sdml.review.wording import counted, undone_words
+from sdml.store.state.decisions import LABEL_WORDS, AlreadyDecided, Seen, TextChanged
 from sdml.store.state.labels import Judgement
 from sdml.store.state.search import Filter, ScannedPost
 
+# Nobody reads a post sooner than this, so an earlier key was meant for the one before.
+GLANCE_SECONDS = 0.3
+# A post that opens unasked takes longer to notice.
+SURPRISE_SECONDS = 3 * GLANCE_SECONDS
+
+
+class OnScreen(NamedTuple):
+    wave: Wave
+    item: ScannedPost
+    score: Score
+
+
+class UndoStep(NamedTuple):
+    action: str | None  # None for a skip
+    keys: list[str]
+
 
 class Session:
-    def __init__(self, desk: Desk, wanted: Filter, who: str) -> None:
-        self._desk, self._wanted, self._who = desk, wanted, who
-        self._waves: list[Wave] = []
+    """`live` says that a person is pressing the keys, and that they do not come from a script."""
+
+    def __init__(self, desk: Desk, wanted: Filter, who: Identity, *, live: bool) -> None:
+        self._desk, self._who, self._live = desk, who, live
+        self._seat = Seat(desk, wanted, new_action(), who.name)
         self._skipped: set[str] = set()
         self._ticks: dict[str, bool] = {}
-        # Each step is the revisions of a verdict, or the keys of skipped posts.
-        self._steps: list[tuple[str, list[str]]] = []
-        self.open: tuple[Wave, ScannedPost, Score] | None = None
-        self.total = 0
+        self._steps: list[UndoStep] = []
+        self._refused: tuple[list[Seen], Judgement] | None = None
+        self._readable_at = 0.0
+        self.open: OnScreen | None = None
         self.message = ""
         self._move_on([])
 
@@ -28,62 +49,69 @@ class Session:
         return len(wave.members) == 1 or self._ticks.get(item.post.key, wave.starts_ticked(item))
 
     def refresh(self) -> None:
-        """What is being read stays as it is, except that a preview gives way to its full text."""
+        """What is being read stays as it is, except that a preview gives way to its own full text."""
         if not self.open:
             self._move_on([])
+            self._readable_at = time.monotonic() + SURPRISE_SECONDS
             return
-        self._count()
         wave, shown, _ = self.open
+        self.view = self._seat.view(wave.keys, self._skipped)
+        self._seat.show(shown.post.key)
+        latest = {item.preview_hash: item for item in self._seat.stored(wave.keys)}
         for place, item in enumerate(wave.members):
-            if item.stage == "preview":
-                with self._desk.storage.state.read() as connection:
-                    wave.members[place] = search.get(connection, *Seen.of(item.post)[:2]) or item
+            if (full := latest.get(item.post.text_hash)) and full.seq == item.seq:
+                wave.members[place] = full
                 if item is shown:
-                    self._show(wave, wave.members[place])
+                    self._show(wave, full)
 
     def decide(self, label: Judgement) -> None:
         if not self.open:
             return
-        wave = self.open[0]
-        chosen = [Seen.of(item.post) for item in wave.members if self.is_ticked(wave, item)]
-        if not chosen:
+        wave = self.open.wave
+        if self._live and time.monotonic() < self._readable_at:
+            self.message = "Not yet: the post on screen was changing. Nothing was recorded."
+        elif seen := [Seen.of(item.post) for item in wave.members if self.is_ticked(wave, item)]:
+            self._record(seen, label)
+        else:
             self.message = "Tick at least one post of this wave first."
-            return
-        try:
-            self._desk.decide(chosen, label, who=self._who, action=(action := new_action()))
-            self._steps.append((action, []))
-            self.message = f"{counted(len(chosen), 'post')} marked {LABEL_WORDS[label]}."
-        except Conflict as error:
-            self.message = str(error)
-        self.reload()
+
+    def overrule(self) -> None:
+        if self._refused:
+            self._record(*self._refused)
 
     def skip(self) -> None:
         if self.open:
-            keys = _keys([self.open[0]])
-            self._skipped.update(keys)
-            self._steps.append(("", keys))
+            self._skipped.update(self.open.wave.keys)
+            self._steps.append(UndoStep(None, self.open.wave.keys))
             self.message = "Skipped for this session."
-            self.reload()
+            self._move_on(self._from_here())
 
     def undo(self) -> None:
         if not self._steps:
             self.message = "Nothing to undo."
             return
-        action, skipped = self._steps[-1]
-        restored = skipped or [post.key for post in self._desk.undo(action, who=self._who).reopened]
+        action, keys = self._steps[-1]
+        self._skipped -= {*keys}
+        if action:
+            undone = self._desk.undo(action, who=self._who.name)
+            self.message, keys = undone_words(undone), [post.key for post in undone.reopened] or keys
+            self.view = self._seat.view(keys, self._skipped)
+            self._ticks |= dict.fromkeys(keys, True)
+            self._enter(self._seat.exactly(keys))
+        else:
+            self.message = "No longer skipped."
+            self._move_on(keys, back=True)
         self._steps.pop()
-        self._skipped -= {*restored}
-        self.message = f"Undone for {counted(len(restored), 'post')}."
-        self._move_on(restored + self._from_here())
 
     def reload(self) -> None:
-        self._move_on(self._from_here())
+        self._move_on(self._from_here(), back=True)
 
     def move(self, by: int) -> None:
-        self.reload()
         if self.open:
-            place = min(max(self._waves.index(self.open[0]) + by, 0), len(self._waves) - 1)
-            self._show(self._waves[place], self._waves[place].lead)
+            self.view = self._seat.view(self.open.wave.keys, self._skipped)
+            waves, place = self.view.waves, self._place()
+            target = 0 if place is None else min(max(place + by, 0), len(waves) - 1)
+            self._enter(waves[target] if waves else None)
 
     def next_member(self) -> None:
         if self.open:
@@ -95,27 +123,47 @@ class Session:
             wave, item, _ = self.open
             self._ticks[item.post.key] = not self.is_ticked(wave, item)
 
-    def _from_here(self) -> list[str]:
-        return _keys(self._waves[self._waves.index(self.open[0]) :]) if self.open else []
+    def leave(self) -> None:
+        self._seat.show("")
 
-    def _move_on(self, preferred: Sequence[str]) -> None:
-        """Read the queue again, and open the first of these posts that still waits, or else the top one."""
-        waves = self._desk.queue(self._wanted, beyond=len(self._skipped))
-        self._count()
-        self._waves = [wave for wave in waves if not self._skipped.issuperset(_keys([wave]))]
-        holding = {key: wave for wave in self._waves for key in _keys([wave])}
-        wave = next((holding[key] for key in (*preferred, *holding) if key in holding), None)
-        self.open = None
+    def _record(self, seen: list[Seen], label: Judgement) -> None:
+        action, who, following = new_action(), self._who, self._from_here()
+        try:
+            changed = self._desk.decide(seen, label, who=who.name, action=action, trusted=who.verified)
+        except TextChanged as refusal:
+            self.message = str(refusal)
+        except AlreadyDecided as refusal:
+            self.message = str(refusal)
+            if {*refusal.labels.values()} != {label}:
+                known = [each._replace(label=refusal.labels.get(each.key, each.label)) for each in seen]
+                self._refused = known, label
+                self.message += f" Press w to overrule and mark {LABEL_WORDS[label]}, or r to leave it so."
+                return
+        else:
+            self._steps.append(UndoStep(action, [each.key for each in seen]))
+            self.message = f"{counted(len(changed), 'post')} marked {LABEL_WORDS[label]}."
+        self._move_on(following)
+
+    def _place(self) -> int | None:
+        keys = {*self.open.wave.keys} if self.open else set()
+        return next((place for place, wave in enumerate(self.view.waves) if keys & {*wave.keys}), None)
+
+    def _from_here(self) -> list[str]:
+        following = self.view.waves[self._place() or 0 :]
+        return [*self.open.wave.keys, *(key for wave in following for key in wave.keys)] if self.open else []
+
+    def _move_on(self, preferred: Sequence[str], *, back: bool = False) -> None:
+        self.view = self._seat.view(preferred[:1] if back else (), self._skipped)
+        self._enter(self.view.next_free(preferred, back=back))
+
+    def _enter(self, wave: Wave | None) -> None:
+        self.open = self._refused = None
         if wave:
             self._show(wave, wave.lead)
+        self._seat.show(self.open.item.post.key if self.open else "")
+        self._readable_at = time.monotonic() + GLANCE_SECONDS
 
     def _show(self, wave: Wave, item: ScannedPost) -> None:
-        self.open = wave, item, self._desk.explain(item.post)
-
-    def _count(self) -> None:
-        with self._desk.storage.state.read() as connection:
-            self.total = search.count(connection, self._wanted)
-
-
-def _keys(waves: Sequence[Wave]) -> list[str]:
-    return [item.post.key for wave in waves for item in wave.members]
+        if found := self._desk.read(*Seen.of(item.post)[:2]):
+            wave.members[wave.members.index(item)] = found[0]
+            self.open = OnScreen(wave, *found)

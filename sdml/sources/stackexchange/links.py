@@ -11,6 +11,11 @@ _LINK = re.compile(
     r"/(?P<route>questions|q|staging-ground|answers|a|posts)/(?P<id>[0-9]{1,15})"
     r"(?:/(?P<rest>[^?#\s]*))?(?:\?[^#\s]*)?(?:#(?P<fragment>\S*))?"
 )
+_NETWORK = re.compile(
+    r"(?:[a-z0-9-]+\.)*(?:(?:stackexchange|stackoverflow|superuser|serverfault|askubuntu|stackapps)\.com"
+    r"|mathoverflow\.net)"
+)
+_MARKDOWN_LINK = re.compile(r"""\[.*\]\((\S+?)(?: "[^"]*")?\)""")
 _ANSWER_IN_PATH = re.compile(r"[^/]*/([0-9]{1,15})/?")
 _ANSWER_IN_FRAGMENT = re.compile(r"(?:answer-|comment[0-9]+_)?([0-9]{1,15})")
 
@@ -21,6 +26,10 @@ class PostLink(NamedTuple):
     kind: Kind | None  # a /posts/ address does not say
 
 
+def is_on_network(site: str) -> bool:
+    return bool(_NETWORK.fullmatch(site))
+
+
 def parse_link(text: str) -> PostLink:
     """The post that an address names. Anything else raises `SdmlError`.
 
@@ -28,8 +37,13 @@ def parse_link(text: str) -> PostLink:
     PostLink(site='superuser.com', id=12, kind='answer')
     >>> parse_link("https://superuser.com/questions/7/a-title/12#12")
     PostLink(site='superuser.com', id=12, kind='answer')
+    >>> parse_link("[A title](https://superuser.com/q/7).")
+    PostLink(site='superuser.com', id=7, kind='question')
     """
-    link = _LINK.fullmatch(text.strip().strip("<>").lower())
+    address = text.strip().rstrip(".,;:!?")
+    if len(address) < 1000 and (marked_up := _MARKDOWN_LINK.fullmatch(address)):
+        address = marked_up[1]
+    link = _LINK.fullmatch(address.strip("<>()\"'").lower())
     if not link:
         raise SdmlError(f"{text[:100]!r} is not a link to a post, like https://superuser.com/questions/123.")
     site, number = link["site"], int(link["id"])

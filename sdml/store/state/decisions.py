@@ -32,9 +32,9 @@ class AlreadyDecided(Conflict):
     """Someone else's label came first."""
 
     def __init__(self, theirs: Sequence[Labelling]) -> None:
-        others = f" {len(theirs) - 1} more of these were decided too." * (len(theirs) > 1)
-        super().__init__(f"{describe(theirs[0])}.{others} Nothing was recorded.")
-        self.theirs = theirs
+        others = f", and {len(theirs) - 1} more of these posts have a label" * (len(theirs) > 1)
+        super().__init__(f"{describe(theirs[0])}{others}. Nothing was recorded.")
+        self.labels = {row.post.key: row.label for row in theirs}
 
 
 class Seen(NamedTuple):
@@ -44,6 +44,10 @@ class Seen(NamedTuple):
     id: int
     text_hash: str
     label: Judgement | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.site}/{self.id}"
 
     @classmethod
     def of(cls, post: Post, label: Judgement | None = None) -> "Seen":
@@ -55,9 +59,10 @@ class Undone(NamedTuple):
     overruled: list[Labelling]  # labels given since, which stay
 
 
-def describe(row: Labelling) -> str:
-    ago = duration(time.time() - row.at)
-    return f"{row.who} marked {row.post.link or 'this text'} {LABEL_WORDS[row.label]} {ago} ago"
+def describe(row: Labelling, what: str = "") -> str:
+    what = what or (row.post.link or "this text").removeprefix("https://")
+    did = f"marked {what} {LABEL_WORDS[row.label]}" if row.label else f"took back the label on {what}"
+    return f"{row.who} {did} {duration(time.time() - row.at)} ago"
 
 
 def decide(
@@ -84,8 +89,8 @@ def decide(
                 "The text changed while you were reading, so nothing was recorded. Read it again."
             )
         rows.append(row)
-        if row.label != each.label and (last := labels.latest(connection, f"{row.site}/{row.id}")):
-            theirs.append(last)
+        if row.label != each.label and (last := labels.latest(connection, each.key)):
+            theirs.append(last._replace(label=row.label))
     if theirs and not override:
         raise AlreadyDecided(theirs)
     changed = []
@@ -97,6 +102,23 @@ def decide(
         if labels.record(connection, post, label, who=who, trusted=trusted, action=action, teaches=part):
             changed.append(post)
     return changed
+
+
+def decide_pasted(
+    connection: Connection,
+    post: Post,
+    seen: Judgement | None,
+    label: Judgement | None,
+    *,
+    who: str,
+    action: str,
+    trusted: bool,
+) -> None:
+    """The same for a text that is no stored post, and was `seen` with that label."""
+    if not _written_by(connection, action):
+        if (last := labels.latest(connection, post.key)) and last.label != seen:
+            raise AlreadyDecided([last])
+        labels.record(connection, post, label, who=who, trusted=trusted, action=action)
 
 
 def undo(connection: Connection, action: str, *, who: str) -> Undone:

@@ -165,12 +165,21 @@ def pass_on(connection: Connection, full: Post, preview_hash: str | None) -> Non
         append(connection, last._replace(post=full, text_hash=full.text_hash, undoes=None))
 
 
+def on_pasted_texts(connection: Connection, limit: int) -> list[Labelling]:
+    """The newest standing labels on texts that are no post's."""
+    return list(_ruling(connection, labels.c.id.is_(None), newest=limit).values())[::-1]
+
+
 def labelled_among(connection: Connection, keys: Collection[str]) -> set[str]:
     return set(connection.scalars(select(labels.c.key).where(labels.c.key.in_(keys))))
 
 
-def _ruling(connection: Connection, among: ColumnElement[bool]) -> dict[str, Labelling]:
+def _ruling(
+    connection: Connection, among: ColumnElement[bool], newest: int | None = None
+) -> dict[str, Labelling]:
     last = select(func.max(labels.c.revision)).where(among).group_by(labels.c.key, labels.c.source)
+    if newest:
+        last = last.order_by(func.max(labels.c.revision).desc()).limit(newest)
     query = select(labels).where(labels.c.revision.in_(last), labels.c.label.is_not(None))
     ruling: dict[str, Labelling] = {}
     for row in connection.execute(query.order_by(labels.c.revision)):

@@ -185,13 +185,11 @@ def by_key(connection: Connection, wanted: Collection[Post]) -> dict[str, Row[An
 
 
 def threads_of(connection: Connection, wanted: Collection[Post]) -> list[Post]:
-    """The stored posts of these posts' threads that are still up, other than these."""
-    rows = connection.execute(
-        _BY_THREADS, {"sites": _each(wanted, "site"), "ids": _each(wanted, "question_id")}
-    )
-    threads, keys = {(post.site, post.question_id) for post in wanted}, {post.key for post in wanted}
-    found = map(post_of, rows)
-    return [post for post in found if (post.site, post.question_id) in threads and post.key not in keys]
+    """The stored posts of these posts' threads that are still up, oldest first."""
+    asked = {"sites": _each(wanted, "site"), "ids": _each(wanted, "question_id")}
+    threads = {(post.site, post.question_id) for post in wanted}
+    rows = sorted(connection.execute(_BY_THREADS, asked), key=lambda row: row.id)
+    return [post_of(row) for row in rows if (row.site, row.question_id) in threads]
 
 
 def _each(wanted: Collection[Post], field: str) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from sqlalchemy import BindParameter, Connection, CursorResult, Row, bindparam, select, text
@@ -53,6 +53,7 @@ class Filter:
     contacts: tuple[str, ...] = ()  # any of these, as in `Reading.contacts`
     containing: tuple[str, ...] = ()  # any of these, anywhere in the lower-case text that sdml read
     account_id: int | None = None
+    seqs: tuple[int, ...] = ()  # any of these posts
     before: tuple[float, int] | None = None  # the `at` and `seq` of the last post of the page before
     up: bool = False
     settled: bool | None = None  # whether Charcoal's feedback has decided it
@@ -68,6 +69,7 @@ class ScannedPost:
     p_spam: float
     verdict: Verdict
     stage: Stage
+    preview_hash: str | None  # of the preview that was cut from this very text
     deleted: bool
     seen_at: float
     flagged_at: float | None
@@ -121,13 +123,15 @@ def newest_in_corpus(connection: Connection, label: str, limit: int) -> Iterator
 
 
 def _run(connection: Connection, query: str, values: dict[str, Any]) -> CursorResult[Any]:
-    lists: list[BindParameter[Any]] = [bindparam("contacts", expanding=True)] if values["contacts"] else []
+    lists: list[BindParameter[Any]] = [
+        bindparam(name, expanding=True) for name in ("contacts", "seqs") if values[name]
+    ]
     return connection.execute(text(query).bindparams(*lists), values)
 
 
 def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
     """The tables and conditions, the column to order by, and the bound values."""
-    values: dict[str, Any] = dict(vars(wanted))
+    values: dict[str, Any] = asdict(wanted)
     values["before_at"], values["before_seq"] = wanted.before or (None, None)
     optional = {
         f"({' OR '.join(_STANDINGS[name] for name in wanted.standings)})": wanted.standings,
@@ -142,6 +146,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
         f"({_TIME}, seq) < (:before_at, :before_seq)": wanted.before,
         "NOT deleted": wanted.up,
         f"feedback IS {'NOT ' * bool(wanted.settled)}NULL": wanted.settled is not None,
+        "seq IN :seqs": wanted.seqs,
         _HOLDS: wanted.contacts,
     }
     conditions = [condition for condition, asked in optional.items() if asked]
@@ -170,7 +175,7 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
         tables, order = "words CROSS JOIN posts ON seq = words.rowid", "words.rowid"
         conditions.append("words MATCH :phrases")
     else:
-        tables, order = f"posts INDEXED BY {index}", f"{_TIME} DESC, seq"
+        tables, order = f"posts {index}", f"{_TIME} DESC, seq"
         conditions.insert(0, implied)
         if phrases:
             conditions.insert(1, "seq IN (SELECT rowid FROM words WHERE words MATCH :phrases)")
@@ -179,13 +184,15 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
 
 def _narrowest_index(wanted: Filter) -> tuple[str, str]:
     """An index, and its condition. SQLite's own choice depends on statistics that nothing keeps fresh."""
+    if wanted.seqs:
+        return "NOT INDEXED", "1"
     if wanted.account_id is not None:
-        return "posts_by_account", "account_id IS NOT NULL"
+        return "INDEXED BY posts_by_account", "account_id IS NOT NULL"
     if wanted.standings and {*wanted.standings} <= {"spam", "unsure"} and wanted.label == "none":
-        return "review_waiting", _WAITING
+        return "INDEXED BY review_waiting", _WAITING
     if (wanted.standings and "ham" not in wanted.standings) or wanted.label not in ("", "none"):
-        return "review_notable", _NOTABLE
-    return "review_by_site" if wanted.site else "review_all", "1"
+        return "INDEXED BY review_notable", _NOTABLE
+    return f"INDEXED BY review_{'by_site' if wanted.site else 'all'}", "1"
 
 
 def _item(row: Row[Any]) -> ScannedPost:
@@ -195,6 +202,7 @@ def _item(row: Row[Any]) -> ScannedPost:
         p_spam=row.p_spam,
         verdict=row.verdict,
         stage=row.stage,
+        preview_hash=row.preview_hash,
         deleted=bool(row.deleted),
         seen_at=row.seen_at,
         flagged_at=row.flagged_at,
