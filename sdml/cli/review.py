@@ -49,6 +49,9 @@ def review(app: App, site: str, only: str | None, who: str | None) -> None:
       sdml review
       sdml review --site superuser.com --only flags
     """
+    import structlog
+
+    from sdml.review.charcoal.keys import CharcoalKeys
     from sdml.review.filters import waiting
     from sdml.review.operators.terminal import at_terminal
     from sdml.review.terminal import loop
@@ -56,7 +59,10 @@ def review(app: App, site: str, only: str | None, who: str | None) -> None:
 
     _needs_metasmoke(app, only == "unreported")
     desk, identity = _desk(app), at_terminal(app.storage.state, who)
-    loop.review(Session(desk, waiting(only or "", site), identity, live=sys.stdin.isatty()))
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # a log line would garble the screen
+    with CharcoalKeys(desk, identity) as charcoal:
+        session = Session(desk, waiting(only or "", site), identity, live=sys.stdin.isatty())
+        loop.review(session, [charcoal])
 
 
 @click.command()

@@ -20,7 +20,6 @@ from sdml.store.current import CurrentModel
 from sdml.store.database import Storage, StorageError
 from sdml.store.state import decisions, labels, scanned, search
 from sdml.store.state.decisions import Seen, Undone
-from sdml.store.state.decisions import TextChanged as TextChanged
 from sdml.store.state.labels import Judgement, Labelling
 from sdml.store.state.limiter import Limiter
 from sdml.store.state.search import Filter, ScannedPost, Standing

@@ -13,7 +13,7 @@ from sdml.review.charcoal import comparison, giving
 from sdml.review.charcoal.following import HEARD_UNTIL
 from sdml.review.chat.bot import STOPPED
 from sdml.review.web.context import desk, identity
-from sdml.review.web.queue import _body as json_body
+from sdml.review.web.queue import json_body as json_body
 from sdml.store import notes
 from sdml.store.state import reported
 from sdml.store.state.charcoal import heard, outbox, transcript

@@ -63,7 +63,7 @@ def queue() -> ResponseReturnValue:
 @routes.post("/live")
 def live() -> str:
     """The parts of the queue's page that change."""
-    seat, asked = _seat(), _body(QueueRequest)
+    seat, asked = _seat(), json_body(QueueRequest)
     view = seat.view(asked.keep or asked.reopen or (asked.prefer or ())[: asked.back], asked.skipped)
     opened = seat.exactly(asked.reopen)
     if asked.prefer is not None and not asked.away:
@@ -86,7 +86,7 @@ def reader(site: str, id: int) -> str:
 
 @routes.post("/labels")
 def decide() -> ResponseReturnValue:
-    asked, who = _body(LabelRequest), identity()
+    asked, who = json_body(LabelRequest), identity()
     seen = [decisions.Seen(*each) for each in asked.posts]
     try:
         changed = desk().decide(seen, asked.label, who=who.name, action=asked.action, trusted=who.verified)
@@ -99,11 +99,11 @@ def decide() -> ResponseReturnValue:
 
 @routes.post("/undo")
 def undo() -> ResponseReturnValue:
-    undone = desk().undo(_body(UndoRequest).action, who=operator())
+    undone = desk().undo(json_body(UndoRequest).action, who=operator())
     return jsonify(posts=[post.key for post in undone.reopened], message=printable(undone_words(undone)))
 
 
-def _body(shape: type[Body]) -> Body:
+def json_body(shape: type[Body]) -> Body:
     # A form on another site cannot send this type.
     if not request.is_json:
         abort(415, "Send JSON.")

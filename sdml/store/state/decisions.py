@@ -34,6 +34,7 @@ class AlreadyDecided(Conflict):
     def __init__(self, theirs: Sequence[Labelling]) -> None:
         others = f", and {len(theirs) - 1} more of these posts have a label" * (len(theirs) > 1)
         super().__init__(f"{describe(theirs[0])}{others}. Nothing was recorded.")
+        self.theirs = theirs
         self.labels = {row.post.key: row.label for row in theirs}
 
 

@@ -91,9 +91,6 @@ class ScannedPost:
         return reasons(self.clues)
 
 
-Item = ScannedPost  # until its importers have switched
-
-
 def find(connection: Connection, wanted: Filter, limit: int = -1, offset: int = 0) -> Iterator[ScannedPost]:
     """Matching posts, newest first."""
     source, order, values = _plan(wanted)
