@@ -53,6 +53,7 @@ def test_reading_a_labelled_miss_does_not_turn_it_into_a_catch(office):
 
 def test_check_says_when_the_api_fails_and_when_the_post_is_gone(office, network):
     post, url = office.scan(1), office.serve()
+    network.add(Post(site=post.site, id=2, **HONEST))
     gone = check(url, post.link)
     assert "no longer on the site" in found(gone, ".problem")[0]
     assert "deleted" in found(gone, ".badge") and "still up" not in found(gone, ".badge")
