@@ -53,16 +53,17 @@ def test_reading_a_labelled_miss_does_not_turn_it_into_a_catch(office):
 
 def test_check_says_when_the_api_fails_and_when_the_post_is_gone(office, network):
     post, url = office.scan(1), office.serve()
-    network.add(Post(site=post.site, id=2, **HONEST))
+    restored = office.scan(2)
+    office.delete(restored)
+    network.add(restored)
     gone = check(url, post.link)
     assert "no longer on the site" in found(gone, ".problem")[0]
     assert "deleted" in found(gone, ".badge") and "still up" not in found(gone, ".badge")
-    network.add(post)
-    back = check(url, post.link)
+    back = check(url, restored.link)
     assert found(back, ".problem") == [] and "still up" in found(back, ".badge")
     network.faults.extend(["html"] * 2)
-    assert "API did not give this post" in found(check(url, post.link), ".problem")[0]
-    assert not office.desk().stored(post.site, 1).deleted
+    assert "API did not give this post" in found(check(url, restored.link), ".problem")[0]
+    assert not office.desk().stored(post.site, 2).deleted
 
 
 def test_check_understands_links_as_people_paste_them(office, network):
