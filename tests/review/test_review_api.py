@@ -204,11 +204,9 @@ def test_a_label_is_stored_in_the_callers_name_and_teaches_at_once(office, netwo
     assert "ada marked" in api("labels", ham, status=409, headers=bob)["error"]
     assert api("labels", ham | {"override": True}, headers=bob)["who"] == "bob"
     assert api("labels", ham | {"label": "none"}, headers=bob)["label"] is None
-    for bad in (
-        {"label": "eggs"},
-        {"link": "https://example.org/"},
-        {"link": "superuser.com/q/8"},
-        {"who": "x"},
-    ):
+    for bad in {"label": "eggs"}, {"link": "https://example.org/"}, {"who": "x"}:
         api("labels", spam | bad, status=400, headers=ada)
+    api("labels", spam | {"link": "superuser.com/q/8"}, status=404, headers=ada)
+    network.faults.extend(["html"] * 5)
+    api("labels", spam | {"refetch": True}, status=502, headers=ada)
     assert office.log() == [(7, "spam"), (7, "ham"), (7, None)]

@@ -5,7 +5,9 @@ import pytest
 import requests
 import structlog
 from playwright.sync_api import expect
+from review_helpers import press
 from structlog.testing import capture_logs
+from werkzeug import Response
 
 from sdml.errors import SdmlError
 from sdml.logs import configure_logs
@@ -131,6 +133,17 @@ def test_a_page_that_others_can_reach_stays_closed_when_its_last_operator_goes(o
     assert status(url) == status(url, auth=("anyone", "")) == 401
 
 
+def test_while_the_database_is_lost_metrics_stay_as_open_as_they_last_were(office):
+    metrics = {"/metrics": Response("fine")}
+    was_open = office.serve(metrics)
+    accounts.add(office.storage.state, "Ada", PASSWORD)
+    was_closed = office.serve(metrics)
+    office.sdml.database.unlink()
+    assert requests.get(f"{was_open}metrics").text == "fine"
+    assert requests.get(f"{was_closed}metrics").status_code == 401
+    assert status(was_closed, auth=("Ada", PASSWORD.encode())) == 503
+
+
 def test_wrong_passwords_are_slowed_and_logged_and_lock_nobody_else_out(office, token, monkeypatch):
     monkeypatch.setattr("sdml.review.operators.guesses.SECONDS_PER_GUESS", 3600.0)
     office.sdml.configure(web={"password": SHARED})
@@ -176,7 +189,7 @@ def test_signing_in_leads_only_to_this_site_and_signing_out_spends_the_cookie(of
     assert not requests.get(f"{url}sign-in/../search").ok
 
 
-def test_a_browser_signs_in_labels_in_its_own_name_and_signs_out(office, token, page, until):
+def test_a_browser_signs_in_labels_in_its_own_name_and_signs_out(office, token, page, until, pinned_scores):
     post = office.scan(1)
     page.goto(office.serve())
     page.get_by_label("Name").fill("ada")
@@ -184,7 +197,7 @@ def test_a_browser_signs_in_labels_in_its_own_name_and_signs_out(office, token, 
     page.keyboard.press("Enter")
     expect(page.locator(".operator summary")).to_contain_text("Ada")
     page.wait_for_load_state()
-    page.keyboard.press("s")
+    press(page, "s")
     until(office.labels)
     with office.storage.state.read() as connection:
         assert labels.latest(connection, post.key).who == "Ada"

@@ -12,7 +12,7 @@ from sdml.review.operators import accounts
 from sdml.review.operators.accounts import digest
 from sdml.review.operators.guesses import Guesses
 from sdml.review.operators.identity import Identity, tidy_name
-from sdml.store.database import Database
+from sdml.store.database import Database, StorageError
 from sdml.store.state import operators
 from sdml.store.state.operators import Operator
 
@@ -37,10 +37,17 @@ class Gate:
         self._state, self._shared_password = state, shared_password
         self._guesses = Guesses()
         self._proven: dict[str, str] = {}
+        self._had_operators: bool | None = None
 
     def has_operators(self) -> bool:
-        with self._state.read() as connection:
-            return operators.exist(connection)
+        """While the database cannot be read, the last answer stands, so that /metrics can tell of that."""
+        try:
+            with self._state.read() as connection:
+                self._had_operators = operators.exist(connection)
+        except StorageError:
+            if self._had_operators is None:
+                raise
+        return self._had_operators
 
     def by_token(self, token: str, address: str) -> Identity:
         if owner := accounts.owner_of_token(self._state, token):
@@ -56,7 +63,8 @@ class Gate:
             name = tidy_name(typed_name)
         except SdmlError as error:
             raise NotSignedIn(str(error)) from None
-        operator = accounts.find(self._state, name)
+        has_operators = self.has_operators()
+        operator = accounts.find(self._state, name) if has_operators else None
         guesser = address, operator.name if operator else ""
         if wait := self._guesses.take(guesser):
             raise TooManyGuesses(wait)
@@ -68,7 +76,7 @@ class Gate:
         if operator:
             return Identity(operator.name, "operator")
         # Marked, so that a look-alike of an operator's name cannot pass for it.
-        return Identity(f"{name} (shared password)" if self.has_operators() else name, "claimed")
+        return Identity(f"{name} (shared password)" if has_operators else name, "claimed")
 
     def by_cookie(self, cookie: str) -> Identity:
         with self._state.read() as connection:

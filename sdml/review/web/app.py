@@ -16,6 +16,7 @@ from sdml.review.web.api import routes as api
 from sdml.review.web.body import inert_body, marked
 from sdml.review.web.context import IDENTITY
 from sdml.review.web.guard import wants_json
+from sdml.sources.stackexchange.api import ApiError, PostMissing
 from sdml.store.database import StorageError
 from sdml.store.state.daemon_state import read_status
 from sdml.store.state.decisions import Conflict
@@ -23,6 +24,7 @@ from sdml.text.printable import printable
 
 # For every route but the one that scores a batch.
 MOST_REQUEST_BYTES = 1_000_000
+STATUS_CODES = {PostMissing: 404, Conflict: 409, ApiError: 502, StorageError: 503}
 
 
 def create_app(desk: Desk) -> Flask:
@@ -45,7 +47,7 @@ def create_app(desk: Desk) -> Flask:
 
     @app.errorhandler(SdmlError)
     def refuse(error: SdmlError) -> ResponseReturnValue:
-        code = 409 if isinstance(error, Conflict) else 503 if isinstance(error, StorageError) else 400
+        code = next((code for kind, code in STATUS_CODES.items() if isinstance(error, kind)), 400)
         return _error(str(error), code)
 
     @app.errorhandler(HTTPException)

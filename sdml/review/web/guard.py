@@ -39,7 +39,7 @@ def guarded(app: WSGIApplication, web: WebSettings, state: Database) -> WSGIAppl
         raise SdmlError(
             f"'web.password' is too easy to guess. Give it at least {SHORTEST_PASSWORD} characters."
         )
-    if exposed and not web.password and not gate.has_operators():
+    if not gate.has_operators() and exposed and not web.password:
         raise SdmlError(
             f"Other machines could reach the review page at {', '.join(web.hosts) or web.listen}, so it "
             "needs a password. Run 'sdml operators add NAME', set 'web.password' or SDML_WEB_PASSWORD, "

@@ -20,6 +20,8 @@ from sdml.settings.review import WebSettings
 # Above any route's own limit. Past this one waitress hangs up, and a client that is still sending may see
 # only a broken connection, not the reason.
 MAX_REQUEST_BYTES = 32 << 20
+# Enough that requests which wait, for Stack Exchange or for their turn to be scored, leave some for the page.
+THREADS = 16
 LOOPBACK_FOR_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
@@ -55,7 +57,12 @@ def serve(app: WSGIApplication, web: WebSettings) -> Iterator[str]:
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     channels: dict[int, Any] = {}
     server: Any = create_server(
-        app, map=channels, sockets=[listener], ident="sdml", max_request_body_size=MAX_REQUEST_BYTES
+        app,
+        map=channels,
+        sockets=[listener],
+        ident="sdml",
+        threads=THREADS,
+        max_request_body_size=MAX_REQUEST_BYTES,
     )
     server.channel_class = _Channel
     stopping = threading.Event()

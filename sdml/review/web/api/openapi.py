@@ -11,7 +11,7 @@ from sdml.review.web.api import shapes
 Json = dict[str, Any]
 _SHAPES = Post, shapes.Result, shapes.FlagsPage, shapes.NewLabel, shapes.StoredLabel, shapes.Error
 _REFUSALS = {
-    "400": "The request is not as described here, or what it asks cannot be done.",
+    "400": "The request is not as described here.",
     "401": "The token or the password is missing or wrong.",
     "403": "The Host header is not one of sdml's, or another site's page sent the request.",
     "429": "There were too many wrong passwords. Retry-After gives the seconds to wait.",
@@ -76,9 +76,11 @@ def _paths() -> Json:
             "The label as stored.",
             _ref("StoredLabel"),
             {
+                "404": "The site has no such post, and sdml has no copy of it.",
                 "409": "Someone else gave a different label, or the post has just changed.",
                 "413": "The body is over 1 MB.",
                 "415": "The Content-Type is not application/json.",
+                "502": "The post had to be fetched, and Stack Exchange's API failed. Try again later.",
             },
         ),
     }

@@ -1,7 +1,9 @@
 """The routes under /api/v1."""
 
 import json
+import threading
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import Annotated, TypeVar
 
@@ -19,6 +21,9 @@ from sdml.scoring.results import as_record
 
 routes = Blueprint("api", __name__, url_prefix="/api/v1")
 Shape = TypeVar("Shape")
+# Threads share one core, so large requests at once would finish no sooner, and would each hold their clues.
+LARGE_BYTES = 100_000
+_ONE_LARGE_REQUEST = threading.Lock()
 # The time and the number of the last flag that was given out. Unlike an offset, it holds as new flags arrive.
 _Cursor = tuple[float, Annotated[int, msgspec.Meta(ge=0, le=2**53)]]
 
@@ -27,7 +32,11 @@ _Cursor = tuple[float, Annotated[int, msgspec.Meta(ge=0, le=2**53)]]
 def score() -> Response:
     explain = _query(shapes.ScoreQuery).explain
     request.max_content_length = shapes.MOST_BYTES
-    body = _body()
+    with _ONE_LARGE_REQUEST if (request.content_length or 0) > LARGE_BYTES else nullcontext():
+        return _scored(_body(), explain)
+
+
+def _scored(body: object, explain: bool) -> Response:
     values = body if isinstance(body, list) else [body]
     if len(values) > shapes.MOST_POSTS:
         abort(413, f"A request may have at most {shapes.MOST_POSTS:,} posts.")
