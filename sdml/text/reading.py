@@ -1,13 +1,23 @@
-"""A post as the model sees it."""
+"""The one reading of a post, which the model, the lists, search, waves and the page all use."""
 
-from collections.abc import Iterable, Iterator
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from operator import attrgetter
 
 import msgspec
+from msgspec.structs import replace
 
 from sdml.post import Post
-from sdml.text.contacts import find_contacts
+from sdml.text.contacts.addresses import written_links
+from sdml.text.contacts.hints import hints_in
+from sdml.text.contacts.search import Placed, as_written, search
 from sdml.text.folding import unmask
-from sdml.text.markup import CODE_FOLLOWS, Link, read_body
+from sdml.text.folding.spacing import close_up
+from sdml.text.links import Link, may_redirect, parse_url, redirects
+from sdml.text.markup import CODE_FOLLOWS, TARGET, Target, read_body, without_marks
+from sdml.text.phones import numbers_in, phone_key
 
 # Stack Exchange allows 150 characters of title and 65,536 of body source.
 LONGEST_TITLE = 300
@@ -18,12 +28,23 @@ BATCH_CHARACTERS = 3_000_000
 SHORTEST_PROSE = 80
 TITLE, BODY = 0, 1
 
+_END = attrgetter("end")
+
 
 class Field(msgspec.Struct, frozen=True, gc=False):
-    text: str = ""
+    """A title or a body."""
+
+    text: str = ""  # unmasked: the prose, with each link's target after its label, and then any code blocks
     links: tuple[Link, ...] = ()
-    contacts: tuple[str, ...] = ()
+    contacts: tuple[str, ...] = ()  # sorted, each as `kind:value`
     disguises: int = 0
+    places: tuple[int, ...] = ()  # where in the text each contact first ends
+
+    @property
+    def code_contacts(self) -> set[str]:
+        """The contacts that occur only in code blocks."""
+        prose = self.prose_length
+        return {contact for contact, end in zip(self.contacts, self.places, strict=False) if end > prose}
 
     @property
     def prose_length(self) -> int:
@@ -50,26 +71,129 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
     def contacts(self) -> set[str]:
         return {*self.title.contacts, *self.body.contacts}
 
+    @property
+    def links(self) -> tuple[Link, ...]:
+        return self.title.links + self.body.links
+
+    @property
+    def text(self) -> str:
+        return f"{self.title.text}\n{self.body.text}"
+
+    @property
+    def hosts(self) -> set[str]:
+        """Every host that the post may name, for lists: also in e-mail addresses, and doubtful ones."""
+        hosts = {link.host for link in self.links}
+        hosts.update(contact.rpartition("@")[2] for contact in self.contacts if contact.startswith("email:"))
+        for field in (self.title, self.body):
+            # Unmasking has changed the spelling of any international host.
+            if not any("xn--" in link.host for link in field.links):
+                hosts.update(
+                    link.host for link in written_links(field.text[: field.read_length], doubtful=True)
+                )
+        return hosts
+
+    @property
+    def numbers(self) -> set[str]:
+        """The key of every number that the post may hold, for lists."""
+        phones = {contact.removeprefix("phone:") for contact in self.contacts if contact.startswith("phone:")}
+        return phones | numbers_in(self.title.text) | numbers_in(self.body.text)
+
     def field(self, which: int) -> Field:
         return self.body if which == BODY else self.title
 
 
 def read(post: Post) -> Reading:
+    """What a post says, and whom it lets a reader reach.
+
+    >>> post = Post(title="Call l-8OO-555-0|99", body='<a href="//x.pills.example/buy">now</a>')
+    >>> sorted(read(post).contacts)
+    ['domain:pills.example', 'phone:8005550199']
+    """
     return Reading(
-        as_field(post.own_title[:LONGEST_BODY], longest=LONGEST_TITLE),
-        as_field(*read_body(post.body[:LONGEST_BODY])) if post.body else MISSING,
+        as_field(post.own_title, longest=LONGEST_TITLE),
+        _body(post.body) if post.body else MISSING,
         post.site or "",
         post.reputation,
         post,
     )
 
 
-def as_field(text: str, links: tuple[Link, ...] = (), longest: int = LONGEST_BODY) -> Field:
-    if not text:
-        return MISSING
-    text, disguises = unmask(text)
+def as_field(text: str, longest: int = LONGEST_BODY) -> Field:
+    """The reading of plain text."""
+    return _field(without_marks(text[:LONGEST_BODY]), (), longest) if text else MISSING
+
+
+def _body(html: str) -> Field:
+    body = read_body(html[:LONGEST_BODY])
+    return _field(body.outline, body.targets)
+
+
+def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY) -> Field:
+    text, disguises = unmask(written)
     text = text.strip()[:longest]
-    return Field(text, links, tuple(sorted(find_contacts(text))), disguises) if text else MISSING
+    hints = hints_in(text)
+    if not hints and not targets:
+        return Field(text, (), (), disguises) if text else MISSING
+    if "spaced" in hints:
+        text, spaced = close_up(text)
+        disguises += spaced
+        hints = hints_in(text)
+    links, others = search(text, hints) if hints else ([], [])
+    if links and not written.isascii():
+        links = list(as_written(links, written))
+    if targets:
+        text, links, others = _with_targets(text, targets, links, others)
+    links += [inner for link in links if may_redirect(link.path) for inner in redirects(link)]
+    links.sort(key=_END)
+    # The first place of each contact is written last, and so stays.
+    places = {link.contact: link.end for link in reversed(links)}
+    for contact, end in others:
+        places[contact] = min(end, places.get(contact, end))
+    contacts = tuple(sorted(places))
+    return Field(text, tuple(links), contacts, disguises, tuple(map(places.__getitem__, contacts)))
+
+
+def _with_targets(
+    outline: str, targets: Sequence[Target], written: list[Link], others: list[Placed]
+) -> tuple[str, list[Link], list[Placed]]:
+    """Put the targets into the text. They were kept out so that they are neither unmasked nor searched."""
+    pieces = outline.split(TARGET)
+    links, direct = [], []
+    end = 0
+    for index, target in enumerate(targets[: len(pieces) - 1]):
+        address, label = target.address, target.label
+        if label is not None:
+            pieces[index] += address
+        end += len(pieces[index])
+        if link := parse_url(address, label, end, "image" if label is None else "anchor"):
+            links.append(link)
+        else:
+            direct += [(contact, end) for contact in _contacts_in(address)]
+    if written or others:
+        marks = [mark.start() for mark in re.finditer(TARGET, outline)]
+        growth = [0, *accumulate(-1 if each.label is None else len(each.address) - 1 for each in targets)]
+        others = [(contact, end + growth[bisect_left(marks, end)]) for contact, end in others]
+        written = [replace(link, end=link.end + growth[bisect_left(marks, link.end)]) for link in written]
+        links += _outside_labels(written, links)
+    return "".join(pieces), links, others + direct
+
+
+def _outside_labels(written: list[Link], tagged: list[Link]) -> list[Link]:
+    """A label that names its own target is no second link."""
+    kept = []
+    for link in written:
+        at = bisect_left(tagged, link.end, key=_END)
+        anchor = tagged[at] if at < len(tagged) and tagged[at].domain == link.domain else None
+        if not (anchor and anchor.label and link.end >= anchor.end - len(anchor.target) - len(anchor.label)):
+            kept.append(link)
+    return kept
+
+
+def _contacts_in(address: str) -> Sequence[str]:
+    scheme, _, rest = address.lower().partition(":")
+    if scheme in ("tel", "sms", "callto") and (key := phone_key(rest)):
+        return [f"phone:{key}"]
+    return as_field(rest.partition("?")[0]).contacts if scheme == "mailto" else ()
 
 
 def batches(posts: Iterable[Post]) -> Iterator[list[Post]]:

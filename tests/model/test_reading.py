@@ -36,7 +36,7 @@ def test_a_stray_tag_hides_nothing_after_it(stray):
 def test_markup_that_differs_by_year_is_no_evidence():
     old = '<p>See <a href="https://a.example/x" rel="nofollow">it</a><img src="http://i.imgur.com/a.png"></p>'
     new = '<p>See <a rel="me" href="https://a.example/x">it</a><img src="https://i.sstatic.net/a" /></p>'
-    assert read_body(old) == read_body(new)
+    assert read_body(old).text == read_body(new).text
 
 
 @pytest.mark.parametrize(

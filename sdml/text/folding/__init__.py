@@ -3,22 +3,20 @@
 import re
 import unicodedata
 
-from anyascii import anyascii
+from sdml.text.folding.look_alikes import latin_twin, to_latin
 
-_LOOK_ALIKES = "аеорсухіјѕԁһӏԛԝкмтпгьАВЕКМНОРСТХУІЈЅοαειϲνρτυκχηωΑΒΕΖΗΙΚΜΝΟΡΤΥΧոսօ"
-_LOOK_LIKE = "aeopcyxijsdhlqwkmtnrbABEKMHOPCTXYIJSoaeicvptukxnwABEZHIKMNOPTYXnuo"
-_TO_LATIN = str.maketrans(_LOOK_ALIKES + "ɑɡɩ", _LOOK_LIKE + "agi")
-_SUSPECT_WORD = re.compile(rf"\b[a-zA-Z0-9]*+[{_LOOK_ALIKES}][a-zA-Z0-9{_LOOK_ALIKES}]*+\b")
-_LOOK_ALIKE = re.compile(f"[{_LOOK_ALIKES}]")
-_SCRIPTS_MEET = re.compile(rf"[a-zA-Z](?:[{_LOOK_ALIKES}]|(?<=[{_LOOK_ALIKES}].))")
-_TRUE_FOREIGN_LETTER = re.compile(rf"[\u0400-\u058f\u03ac-\u03af\u03cc-\u03ce](?<![{_LOOK_ALIKES}])")
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800\u034f\u17b4\u17b5"
 # Stands for a removed character, and follows a restyled one, until they have been counted.
 _MARK = "\uffff"
-_MARKED_IN_A_WORD = re.compile(rf"[a-zA-Z0-9]{_MARK}++(?=[a-zA-Z0-9])")
-# Russian's own letters have no other form, and skipping them saves a call for each word.
-_NOT_ASCII = re.compile(r"[^\0-\x7fА-я][^\0-\x7fА-я]*")
+_MARKED_IN_A_WORD = re.compile(rf"{_MARK}(?<=[a-zA-Z0-9].){_MARK}*+(?=[a-zA-Z0-9])")
+# Russian's own letters have no other form.
+_RUSSIAN = re.compile("[А-я]+")
+_ASCII = bytes(range(128))
+# With more different characters to change than this, one pass over the text beats a pass for each.
+_FEW = 30
 _STYLES = ("MATHEMATICAL", "CIRCLED", "SQUARED", "SMALL CAPITAL", "REGIONAL INDICATOR", "PARENTHESIZED")
+# No site is written in these, so their look-alikes are always disguises.
+_BORROWED = ("CHEROKEE", "LISU", "CANADIAN SYLLABICS", "COPTIC", "TIFINAGH", "LATIN SMALL LETTER SCRIPT")
 
 
 class _PlainForms(dict[int, str]):
@@ -30,13 +28,19 @@ class _PlainForms(dict[int, str]):
 
 
 def _plain_form(char: str) -> str:
+    from anyascii import anyascii
+
     category, name = unicodedata.category(char), unicodedata.name(char, "")
     if category in ("Cf", "Cs") or char in _BLANK_LETTERS or name.startswith("VARIATION"):
         return _MARK
     if name.startswith("COMBINING") and "KANA" not in name:
         return ""
-    if char in "ɑɡɩ":
-        return char.translate(_TO_LATIN) + _MARK
+    if category == "Nd" and not name.startswith("MATHEMATICAL"):
+        return str(unicodedata.digit(char))
+    if (name.startswith(_BORROWED) or char in "ɑɩ") and (
+        twin := latin_twin(char) or latin_twin(char.upper())
+    ):
+        return twin + _MARK
     plain = unicodedata.normalize("NFKC", char)
     if any(style in name for style in _STYLES) and category[0] in "LNS":
         letter = plain.strip("()") if plain != char else anyascii(char).strip("():")
@@ -59,23 +63,22 @@ def unmask(text: str) -> tuple[str, int]:
     """
     if text.isascii():
         return text, 0
-    marked = _NOT_ASCII.sub(lambda run: run[0].translate(_PLAIN), unicodedata.normalize("NFC", text))
-    text = marked.replace(_MARK, "")
-    disguises = len(_MARKED_IN_A_WORD.findall(marked)) if len(text) < len(marked) else 0
-    if text.isascii() or not _LOOK_ALIKE.search(text):
+    marked = unicodedata.normalize("NFC", text)
+    others = marked.encode(errors="surrogatepass").translate(None, _ASCII).decode(errors="surrogatepass")
+    changing = [char for char in set(_RUSSIAN.sub("", others)) if _PLAIN[ord(char)] != char]
+    if len(changing) > _FEW:
+        marked = marked.translate(_PLAIN)
+    else:
+        # A plain form may hold a character that itself changes, so the order must not vary from run to run.
+        for char in sorted(changing):
+            marked = marked.replace(char, _PLAIN[ord(char)])
+    text, disguises = marked, 0
+    if _MARK in marked:
+        text, disguises = marked.replace(_MARK, ""), len(_MARKED_IN_A_WORD.findall(marked))
+    if text.isascii():
         return text, disguises
-    truly_foreign = _TRUE_FOREIGN_LETTER.search(text) is not None
-    if truly_foreign and not _SCRIPTS_MEET.search(text):
-        return text, disguises
-
-    def to_latin(match: re.Match[str]) -> str:
-        nonlocal disguises
-        word = match[0]
-        mixed = any(char.isascii() and char.isalpha() for char in word)
-        disguises += mixed and len(word) > 3 and not truly_foreign
-        return word.translate(_TO_LATIN) if mixed or not truly_foreign else word
-
-    return _SUSPECT_WORD.sub(to_latin, text), disguises
+    text, mixed = to_latin(text)
+    return text, disguises + mixed
 
 
 def fold(text: str) -> str:

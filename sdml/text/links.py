@@ -1,0 +1,108 @@
+"""A link: where it leads, and whom it lets a reader reach."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal
+from urllib.parse import unquote
+
+import msgspec
+
+from sdml.text.hosts import normal_host, registered_domain
+from sdml.text.phones import phone_key
+from sdml.text.shared_hosts import identifying_start, shared_name, usual_path
+
+Form = Literal["anchor", "image", "bare", "disguised", "redirect"]
+
+LONGEST_PATH = 2000
+MOST_REDIRECTS = 3
+
+# As browsers do, take a backslash for a slash, and what stands before an @ for a user's name.
+_URL = re.compile(
+    r"(?:(?:[a-zA-Z][a-zA-Z+]*+:)?[/\\]{2,}+(?:[^/\\?#@]*+@)*+|(?i:https?):[/\\]?)?"
+    r"([^/\\?#:]++)(?::\d*+)?(?![^/\\?#])([^#]*+)"
+)
+_REDIRECT = re.compile(r"(?i:https?://|(?<==)www\.|(?<=/amp/s/))[^&\s]++")
+may_redirect = re.compile("://|%|=www|/amp/s/").search
+_NAMED = re.compile(r"[\s<(\[\"']*+(\S+?)[\s>)\]\"'.,:!]{0,9}")
+
+
+class Link(msgspec.Struct, frozen=True, gc=False):
+    target: str  # as written
+    label: str | None  # only an anchor has one
+    host: str
+    domain: str
+    path: str  # with its query
+    contact: str
+    end: int = 0  # in the field's text
+    form: Form = "bare"
+
+
+def parse_url(target: str, label: str | None = None, end: int = 0, form: Form = "bare") -> Link | None:
+    """The link to an address, which needs no scheme. None if it leads to no public host.
+
+    >>> parse_url("https://WWW.Pills.example/buy").contact, parse_url("bit.ly/Abc?x=1").contact
+    ('domain:pills.example', 'link:bit.ly/abc')
+    """
+    url = _URL.match(target)
+    if not url or not (place := _place(url[1])):
+        return None
+    host, domain, shared = place
+    path = url[2][:LONGEST_PATH]
+    if "%" in path:
+        path = unquote(path)
+    contact = shared and _contact_on(shared, identifying_start(usual_path(host, path)))
+    return Link(target, label, host, domain, path, contact or f"domain:{domain}", end, form)
+
+
+def redirects(link: Link, depth: int = MOST_REDIRECTS) -> Iterator[Link]:
+    """The links that a link carries in its path.
+
+    >>> [link.host for link in redirects(parse_url("google.com/url?q=https%3A%2F%2Fpills.example&sa=D"))]
+    ['pills.example']
+    """
+    for target in _REDIRECT.findall(unquote(link.path)) if depth else ():
+        if inner := parse_url(target, None, link.end, "redirect"):
+            yield inner
+            yield from redirects(inner, depth - 1)
+
+
+def link_key(link: Link) -> str:
+    """A link's host and path in one spelling, to compare with others.
+
+    >>> link_key(parse_url("https://m.youtube.com/@Name/videos")), link_key(parse_url("www.a.example/B"))
+    ('youtube.com/@name/videos', 'a.example/b')
+    """
+    if shared := shared_name(link.host):
+        return shared + usual_path(link.host, link.path)
+    return link.host.removeprefix("www.") + link.path.lower()
+
+
+def named_host(label: str) -> str | None:
+    """The host that a label spells out, if the label is an address and nothing else.
+
+    >>> named_host("https://www.microsoft.com/drivers"), named_host("setup.py"), named_host("this page")
+    ('www.microsoft.com', None, None)
+    """
+    from sdml.text.contacts.addresses import written_links
+
+    if "." not in label or not (word := _NAMED.fullmatch(label[:LONGEST_PATH])):
+        return None
+    return next((link.host for link in written_links(word[1]) if word[1].startswith(link.target)), None)
+
+
+@lru_cache(maxsize=50_000)
+def _place(written: str) -> tuple[str, str, str | None] | None:
+    host = normal_host(written)
+    domain = host and registered_domain(host)
+    return (host, domain, shared_name(host)) if host and domain else None
+
+
+def _contact_on(host: str, start: str) -> str | None:
+    if not start:
+        return None
+    if host == "t.me" and not start.startswith(("/+", "/joinchat")):
+        return f"handle:telegram/{start.rpartition('/')[2].lstrip('@')}"
+    if host in ("wa.me", "api.whatsapp.com") and (key := phone_key("+" + re.split("[/=]", start)[-1])):
+        return f"phone:{key}"
+    return f"link:{host}{start}"
