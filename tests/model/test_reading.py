@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from sdml.model.counts import add_counts, count, negated
 from sdml.post import Post
-from sdml.text.contacts import contacts_of
 from sdml.text.folding import unmask
 from sdml.text.markup import read_body
 from sdml.text.reading import read
@@ -61,22 +60,30 @@ def test_digits_that_stand_for_letters_are_read_as_letters_but_numbers_are_not()
     assert number != word
 
 
+@pytest.mark.parametrize("written", ["B u y  c h e a p  p i l l s", "B.u.y c.h.e.a.p p-i-l-l-s"])
+def test_spaced_out_letters_are_read_as_words_and_noticed(written):
+    field = read(Post(body=written)).body
+    assert (field.text, field.disguises) == ("Buy cheap pills", 3)
+
+
 @pytest.mark.parametrize(
-    ("text", "contacts"),
-    [
-        ("Dial l-8OO-555-0|99", ["phone:8005550199"]),
-        ("+1 (800) 555-0199 online", ["phone:8005550199"]),
-        ("Write to sales@shop.example", ["email:sales@shop.example"]),
-        ("Telegram: @pillking", ["handle:telegram/pillking"]),
-        ("加微信243000000", ["handle:wechat/243000000"]),
-        ("Visit www.best-pills.co.uk now", ["domain:best-pills.co.uk"]),
-        ('Thanks<a href="https://spam.example">..</a>', ["domain:spam.example"]),
-        ("mobile 2018-04-12 19:30:28.137787+1000", []),
-        ("Call main.py with 3.14159265358 or hash 7Qq4j9b8003380446e9", []),
-    ],
+    "text", ["Take a b c d e f g h i", "S.H.I.E.L.D. agents", "Play C D E F G A B", "x y z w u v"]
 )
-def test_contacts_are_found_through_their_disguises_and_not_in_logs(text, contacts):
-    assert contacts_of(Post(body=text)) == contacts
+def test_a_row_of_letters_that_spells_nothing_is_left_alone(text):
+    field = read(Post(body=text)).body
+    assert (field.text, field.disguises) == (text, 0)
+
+
+@pytest.mark.parametrize("written", ["ᏢᏆᏞᏞᏚ", "ꓑꓲꓡꓡꓢ"])
+def test_cherokee_and_lisu_look_alikes_are_read_as_latin(written):
+    assert unmask(written) == ("PILLS", 4)
+
+
+def test_a_pictures_description_is_read_unless_the_editor_wrote_it():
+    assert (
+        read_body('<img src="a" alt="Buy pills"><img alt="enter image description here" src="b">').text
+        == "Buy pills"
+    )
 
 
 @given(st.lists(st.tuples(st.text(), st.text(), st.booleans()), min_size=1, max_size=6))

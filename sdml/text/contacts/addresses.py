@@ -28,10 +28,10 @@ LINK_HINT = rf"://|www\.|[a-z0-9]\.(?:[a-z]{{2,}}/|(?:{_HINTED})(?:$|[^a-z0-9_(]
 MAIL_HINT = r"@[a-z0-9-]+\.[a-z0-9]"
 
 _PATH = r"(?::\d{1,5})?(?:[/?][^\s<>\"\x02]{0,2000})?"
-_NAME = r"[a-z0-9](?:[a-z0-9_-]|%[0-9a-f]{2}){0,200}+"
 # Each pattern starts with a literal, which lets the regex engine skip ahead.
 _AFTER_SCHEME = re.compile(rf"://(?:[^\s/@]{{1,64}}@)?(?:[\w%-]{{1,200}}+\.){{1,12}}[\w-]{{1,63}}+{_PATH}")
-_ENDING = re.compile(rf"\.(?<=[a-z0-9]\.)(xn--[a-z0-9-]++|[a-z]{{2,24}}+)(?![a-z0-9_(@=-]|\.[a-z0-9]){_PATH}")
+_ENDING = re.compile(r"\.(?<=[a-z0-9]\.)(xn--[a-z0-9-]++|[a-z]{2,24}+)(?![a-z0-9_(@=-]|\.[a-z0-9])")
+_AFTER_HOST = re.compile(_PATH)
 # These two are matched against the text before a place, backwards.
 _NAMES_BEFORE = re.compile(r"[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){0,8}+")
 _MAILBOX_BEFORE = re.compile(r"[a-z0-9_.+-]{0,63}[a-z0-9]")
@@ -64,12 +64,12 @@ def written_links(text: str, sure_dots: Container[int] = (), *, doubtful: bool =
                 continue
             names = _before(_NAMES_BEFORE, lower, dot, 250).lstrip("-.")
             start = dot - len(names)
-            target = text[start : found.end()].rstrip(_CLOSERS)
             if lower[start - 1 : start] != "@" and (
                 dot in sure_dots
                 or _is_address(text, start, dot, position, in_code=dot > code, doubtful=doubtful)
             ):
-                position = found.end()
+                position += len(_match(_AFTER_HOST, lower[position : min(position + 2000, stop)]))
+                target = text[start:position].rstrip(_CLOSERS)
                 if link := parse_url(target, None, start + len(target)):
                     yield link
         position = resume
@@ -86,8 +86,11 @@ def mail_addresses(lower: str) -> Iterator[tuple[str, int]]:
 
 
 def _before(backwards: re.Pattern[str], text: str, end: int, most: int) -> str:
-    found = backwards.match(text[max(end - most, 0) : end][::-1])
-    return found[0][::-1] if found else ""
+    return _match(backwards, text[max(end - most, 0) : end][::-1])[::-1]
+
+
+def _match(pattern: re.Pattern[str], text: str) -> str:
+    return found[0] if (found := pattern.match(text)) else ""
 
 
 def _is_address(text: str, start: int, dot: int, end: int, *, in_code: bool, doubtful: bool) -> bool:
@@ -102,7 +105,7 @@ def _is_address(text: str, start: int, dot: int, end: int, *, in_code: bool, dou
     if names.startswith(("com.", "org.", "java.", "android.", "system.")):  # a package's name runs backwards
         return False
     if ending in ("com", "org", "example"):
-        return len(name) > 1 and written_ending != "Example"
+        return (len(name) > 1 and ending != "example") or written_ending == "example"
     if name in SECOND_LEVELS:
         return len(ending) == 2 and "." in names
     # "Json.NET", "System.IO" and "the end.It" change case at the dot.

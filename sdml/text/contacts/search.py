@@ -42,7 +42,7 @@ def search(text: str, hints: list[str]) -> tuple[list[Link], list[Placed]]:
 def as_written(links: list[Link], written: str) -> Iterator[Link]:
     """Give hosts back the letters that unmasking took: café.example and cafe.example have different owners.
 
-    A host in look-alike letters counts both as it is written and as it looks, which is how a reader types it.
+    A host in look-alikes counts as a reader would type it and, after a scheme, also as it is written.
     """
     spellings: dict[str, dict[str, None]] = {}
     suspects = " ".join([word for word in written.split() if "." in word and not word.isascii()])
@@ -53,7 +53,8 @@ def as_written(links: list[Link], written: str) -> Iterator[Link]:
     for link in links:
         words = list(islice(spellings.get(link.host, ()), MOST_SPELLINGS))
         for word in words:
-            if (real := parse_url(word + link.path, None, link.end, link.form)) and real.host != link.host:
+            real = parse_url(word + link.path, None, link.end, link.form)
+            if real and real.host != link.host and (_is_accented(word) or "://" in link.target):
                 yield real
         if not words or link.host in plainly or not all(map(_is_accented, words)):
             yield link

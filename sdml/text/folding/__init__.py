@@ -40,7 +40,7 @@ def _plain_form(char: str) -> str:
     if (name.startswith(_BORROWED) or char in "ɑɩ") and (
         twin := latin_twin(char) or latin_twin(char.upper())
     ):
-        return twin + _MARK
+        return (twin.lower() if char.islower() else twin) + _MARK
     plain = unicodedata.normalize("NFKC", char)
     if any(style in name for style in _STYLES) and category[0] in "LNS":
         letter = plain.strip("()") if plain != char else anyascii(char).strip("():")

@@ -6,8 +6,8 @@ from functools import cache
 # Greek, Cyrillic and Armenian. Sites are written in these, so a look-alike may well be honest.
 _IN_USE = "\u0370-\u058f"
 _IN_USE_LETTER = re.compile(f"[{_IN_USE}]")
-# Unicode likens these to small capitals or to nothing, but spammers use them for plain letters.
-_ALSO = dict(zip("кмтпьεκτχηω", "kmtnbektxnw", strict=True))
+# Unicode likens these to other signs or to nothing, but they are used for plain letters.
+_ALSO = dict(zip("кмтпьӏεκτχηωᏆᎾᏫᏁᏌᗩᑕᑎᔕ", "kmtnblektxnwIOONUACNS", strict=True))
 # These are common in Russian and in formulas, and no disguise needs them.
 _NEVER = "бЗзЫыЮюσγ"
 
