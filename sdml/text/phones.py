@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from sdml.text.folding import fold
+from sdml.text.patterns import lazy
 
 FEWEST_DIGITS, MOST_DIGITS = 7, 15
 # No two numbers in use share their last ten digits by more than chance, and these survive any prefix.
@@ -17,15 +18,15 @@ _BETWEEN = r"[\W_]{1,6}"
 _GROUP = (
     r"(?:[oils]{0,3}+[0-9](?:[oils]*+[0-9])*+(?:[oils]{1,3}+(?![a-z]))?|[oils]{1,4}+(?=[^\w\s]{1,3}[0-9]))"
 )
-_GROUPS = re.compile(_GROUP)
+_GROUPS = lazy(_GROUP)
 # In lower-case text, a stretch of digits and separators that is long enough to hold a number.
-DIGIT_RUN = re.compile(
+DIGIT_RUN = lazy(
     rf"[0-9](?=(?:[\W_]{{0,6}}+[0-9oils]){{{FEWEST_DIGITS - 1}}})"
     rf"(?:[oils]*+[0-9])*+(?:[oils]{{1,3}}+(?![a-z]))?(?:{_BETWEEN}+{_GROUP})*+\|?"
 )
 _DIGIT_NAMES = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_DIGIT_NAME = re.compile(rf"\b(?:{'|'.join(_DIGIT_NAMES)})\b")
-_PREFIX = re.compile(r"(?:00|011)?(?:[1-9][0-9]{0,2})?0?")
+_DIGIT_NAME = lazy(rf"\b(?:{'|'.join(_DIGIT_NAMES)})\b")
+_PREFIX = lazy(r"(?:00|011)?(?:[1-9][0-9]{0,2})?0?")
 
 
 class Group(NamedTuple):

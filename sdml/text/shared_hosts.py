@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from pathlib import Path
 
+from sdml.text.patterns import lazy
+
 # Shorteners and link-in-bio pages come from a published list: see scripts/build_domains.py.
 LISTED = Path(__file__).parent / "data" / "shared_hosts.txt"
 _PLATFORMS = """
@@ -30,7 +32,7 @@ ALIASES = {
     "youtu.be": "youtube.com",
 }
 # Subdomains for a device, a language or a picture, which show the same pages.
-_MIRROR = re.compile(r"\A(?:www|mobile|web|[a-z]{1,2}|[a-z]{2}-[a-z]{2})\.(?=.*\.)")
+_MIRROR = lazy(r"\A(?:www|mobile|web|[a-z]{1,2}|[a-z]{2}-[a-z]{2})\.(?=.*\.)")
 # A path's leading parts that only say what kind of page it is.
 _KIND_NAMES = r"""
     [a-z0-9] [a-z]{2}(?=/app/) in pub company pulse posts? school showcase watch embed shorts live playlist
@@ -40,10 +42,10 @@ _KIND_NAMES = r"""
     episode track artist album spaces datasets archive
 """
 _KINDS = f"(?:{'|'.join(_KIND_NAMES.split())})"
-_OWNER = re.compile(rf"(?:/+{_KINDS}(?![^/?#]))*+(?:/+[^/?#]{{1,100}})?")
-_NO_OWNER = re.compile(rf"((?:/{_KINDS}(?![^/?]))*+)/?\?")
-_IDENTIFIER = re.compile(r"[?&]((?:v|id|list|phone)=[^&#]{1,100})")
-_VIDEO = re.compile(r"/(?:embed|shorts|live|v)/")
+_OWNER = lazy(rf"(?:/+{_KINDS}(?![^/?#]))*+(?:/+[^/?#]{{1,100}})?")
+_NO_OWNER = lazy(rf"((?:/{_KINDS}(?![^/?]))*+)/?\?")
+_IDENTIFIER = lazy(r"[?&]((?:v|id|list|phone)=[^&#]{1,100})")
+_VIDEO = lazy(r"/(?:embed|shorts|live|v)/")
 
 
 @lru_cache(maxsize=50_000)

@@ -108,7 +108,7 @@ def test_what_only_looks_like_a_contact_is_none(written):
 
 
 def test_lists_see_the_hosts_of_addresses_and_doubtful_names():
-    assert reading("sales@name.example or pills.in, not setup.py or System.IO").hosts == {"name.example", "pills.in"}
+    assert reading("sales@name.example pills.in setup.py System.IO").hosts == {"name.example", "pills.in"}
 
 
 @pytest.mark.parametrize("form", [anchor("https://%s/"), "https://%s/", "%s"])
@@ -120,7 +120,8 @@ def test_a_host_is_never_folded_like_prose(form):
 
 def test_each_link_has_its_form_and_place():
     picture = '<img src="https://i.sstatic.net/a.png" alt="Ｏffer">'
-    body = f"{anchor('https://a.example/x', picture)} b.example, c[.]example {anchor('//d.example', 'd.example')}"
+    body = anchor("https://a.example/x", picture) + " b.example, c[.]example "
+    body += anchor("//d.example", "d.example")
     field = read(Post(body=f"<pre><code>https://e.example</code></pre>{body}")).body
     assert [(link.form, link.label, field.text[: link.end][-11:].strip()) for link in field.links] == [
         ("image", None, "Offer"),

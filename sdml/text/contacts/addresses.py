@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 from sdml.text.hosts import SECOND_LEVELS, is_ending, normal_host, registered_domain
 from sdml.text.links import Link, parse_url
 from sdml.text.markup import CODE_FOLLOWS
+from sdml.text.patterns import lazy
 from sdml.text.shared_hosts import is_shared
 
 # Most endings are also words, attributes or file types, as in "user.name". These seldom are.
@@ -29,14 +30,14 @@ MAIL_HINT = r"@[a-z0-9-]+\.[a-z0-9]"
 
 _PATH = r"(?::\d{1,5})?(?:[/?][^\s<>\"\x02]{0,2000})?"
 # Each pattern starts with a literal, which lets the regex engine skip ahead.
-_AFTER_SCHEME = re.compile(rf"://(?:[^\s/@]{{1,64}}@)?(?:[\w%-]{{1,200}}+\.){{1,12}}[\w-]{{1,63}}+{_PATH}")
-_ENDING = re.compile(r"\.(?<=[a-z0-9]\.)(xn--[a-z0-9-]++|[a-z]{2,24}+)(?![a-z0-9_(@=-]|\.[a-z0-9])")
-_AFTER_HOST = re.compile(_PATH)
+_AFTER_SCHEME = lazy(rf"://(?:[^\s/@]{{1,64}}@)?(?:[\w%-]{{1,200}}+\.){{1,12}}[\w-]{{1,63}}+{_PATH}")
+_ENDING = lazy(r"\.(?<=[a-z0-9]\.)(xn--[a-z0-9-]++|[a-z]{2,24}+)(?![a-z0-9_(@=-]|\.[a-z0-9])")
+_AFTER_HOST = lazy(_PATH)
 # These two are matched against the text before a place, backwards.
-_NAMES_BEFORE = re.compile(r"[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){0,8}+")
-_MAILBOX_BEFORE = re.compile(r"[a-z0-9_.+-]{0,63}[a-z0-9]")
-_SCHEME_BEFORE = re.compile("[a-z]{0,8}")
-_MAIL_HOST = re.compile(r"@((?:[a-z0-9-]{1,63}+\.){1,5}[a-z][a-z0-9-]{1,23}+)(?![(_]|:[\w/~])")
+_NAMES_BEFORE = lazy(r"[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){0,8}+")
+_MAILBOX_BEFORE = lazy(r"[a-z0-9_.+-]{0,63}[a-z0-9]")
+_SCHEME_BEFORE = lazy("[a-z]{0,8}")
+_MAIL_HOST = lazy(r"@((?:[a-z0-9-]{1,63}+\.){1,5}[a-z][a-z0-9-]{1,23}+)(?![(_]|:[\w/~])")
 _CLOSERS = ".,;:!?'*)]}"
 
 

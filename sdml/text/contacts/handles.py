@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from string import ascii_lowercase
 
+from sdml.text.patterns import lazy
+
 _APPS = {
     "telegram": "telegram|tg|телеграмм|телеграм|тг",
     "skype": "skype",
@@ -23,7 +25,7 @@ _NUMBERED = ("qq", "icq")
 # Hints match bytes, and so know the capitals of no other alphabet.
 HINT = rf"\b(?:{_ANY_APP})(?:[^a-z]|$)|微信|薇|威信|v信|扣扣|q/?微|елеграм|тг|ТГ"
 
-_HANDLE = re.compile(
+_HANDLE = lazy(
     f"({'|'.join(_APP_OF)})"
     r"(?P<gap>(?:[ /]{0,2}(?:(?:id|me|us|him|her|them|at|on|via|is|number|no|handle|username)\b"
     r"|号|微信)){0,3}+[\s:=#>()\[\]\-_.]{0,6}+@? ?)"

@@ -1,9 +1,9 @@
 """Telling a phone number from the other digits in a text."""
 
-import re
 from collections.abc import Iterator
 
 from sdml.text.markup import CODE_FOLLOWS
+from sdml.text.patterns import lazy
 from sdml.text.phones import DIGIT_RUN, MOST_DIGITS, Group, abroad, digits_key, groups_of
 
 _GAP, _DIGIT = "[^a-z0-9]", "[0-9oils|]"
@@ -25,19 +25,17 @@ CUE = (
     r"|te?lp|zalo|telefono?)\b|\b(?:wa|cell|ph) ?[:.]? ?[+(0]|电话|電話|手机|тел|☎|📞|📱"
 )
 
-_SHAPE, _CUE = re.compile(SHAPE_HINT), re.compile(CUE)
-_TOLL_FREE = re.compile(rf"1?{_TOLL_FREE_CODE}[2-9]\d{{6}}|0{_TOLL_FREE_CODE}\d{{7}}")
-_NOT_DIALLED = re.compile(
+_SHAPE, _CUE = lazy(SHAPE_HINT), lazy(CUE)
+_TOLL_FREE = lazy(rf"1?{_TOLL_FREE_CODE}[2-9]\d{{6}}|0{_TOLL_FREE_CODE}\d{{7}}")
+_NOT_DIALLED = lazy(
     r"\d\.\d{8}|\d:\d\d:\d\d|\b(?:19|20)\d\d([-/.])[01]?\d\1[0-3]?\d\b|\b[0-3]?\d([-/.])[0-3]?\d\2(?:19|20)\d\d\b"
     r"|(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}\b(?!\.\d)|\b\d{1,3}(?:,\d{3}){2,}\b"
 )
-_PART_OF_A_CODE = re.compile(r"(?:\d[a-f]+|\b0x[a-f]*|\w[/=]|\d\.|[0-9a-f]{4}-)\Z")
-_NAMES_A_CODE = re.compile(
-    r"(?:\b(?:isbn|issn|doi|id|error|code|value|serial|is|of|to|than)\b|[$=])[^a-z]*\Z"
-)
+_PART_OF_A_CODE = lazy(r"(?:\d[a-f]+|\b0x[a-f]*|\w[/=]|\d\.|[0-9a-f]{4}-)\Z")
+_NAMES_A_CODE = lazy(r"(?:\b(?:isbn|issn|doi|id|error|code|value|serial|is|of|to|than)\b|[$=])[^a-z]*\Z")
 # A plus that follows a term, as in "(1 + 2) + 3", adds.
-_PLUS = re.compile(r"(?<![0-9+})\]])(?:(?<![0-9})\]] )|(?=\+\d))\+[^\w\n]{0,3}\Z")
-_FORMULA_OR_TABLE = re.compile(r"[\^:,$]| = |[{*+] ?\d\b.*[{*+] ?\d\b|   ")
+_PLUS = lazy(r"(?<![0-9+})\]])(?:(?<![0-9})\]] )|(?=\+\d))\+[^\w\n]{0,3}\Z")
+_FORMULA_OR_TABLE = lazy(r"[\^:,$]| = |[{*+] ?\d\b.*[{*+] ?\d\b|   ")
 
 
 def phone_numbers(lower: str) -> Iterator[tuple[str, int]]:

@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left
 
+from sdml.text.patterns import lazy
+
 _MAIL_PROVIDERS = "gmail|googlemail|yahoo|ymail|hotmail|outlook|aol|icloud|protonmail|proton|yandex|gmx|zoho"
 HINT = (
     r"[\[({<] ?(?:\.|dot|at|@) ?[\])}>]| dot [a-z]|-dot-com|[a-z0-9](?: \. ?|\. )(?:com|org)\b"
@@ -10,7 +12,7 @@ HINT = (
 )
 
 _DOT = r"(?: ?[\[({<] ?(?:\.|dot) ?[\])}>] ?| dot | ?[.,] ?)"
-_RESPELLED = re.compile(
+_RESPELLED = lazy(
     r"(?<=[a-z0-9])(?:(?P<sure> ?[\[({<] ?(?:\.|dot) ?[\])}>] ?)"
     r"|(?P<dot> dot (?!net (?:project|core|framework|app|dev))|-dot-(?=com\b)"
     r"|(?: \. ?|\. )(?=(?-i:com|org)\b(?![.-]\w))(?<!\bthe \.)"

@@ -1,6 +1,5 @@
 """Running each search that a text's hints call for."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import islice
@@ -13,12 +12,13 @@ from sdml.text.contacts.numbers import phone_numbers
 from sdml.text.contacts.respelling import Respelled
 from sdml.text.folding import fold
 from sdml.text.links import Link, parse_url
+from sdml.text.patterns import lazy
 from sdml.text.scripts import UNSPACED
 
 MOST_SPELLINGS = 3  # of one host
 Placed = tuple[str, int]  # a contact, and where in the text it ends
 
-_DOTTED = re.compile(rf"(?<![^\W{UNSPACED}])(?<![.-])[^\W{UNSPACED}](?:[.-]{{0,2}}+[^\W{UNSPACED}])++")
+_DOTTED = lazy(rf"(?<![^\W{UNSPACED}])(?<![.-])[^\W{UNSPACED}](?:[.-]{{0,2}}+[^\W{UNSPACED}])++")
 
 
 def search(text: str, hints: list[str]) -> tuple[list[Link], list[Placed]]:

@@ -1,16 +1,16 @@
 """Undoing disguises: invisible characters, styled letters and look-alikes from other alphabets."""
 
-import re
 import unicodedata
 
 from sdml.text.folding.look_alikes import latin_twin, to_latin
+from sdml.text.patterns import lazy
 
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800\u034f\u17b4\u17b5"
 # Stands for a removed character, and follows a restyled one, until they have been counted.
 _MARK = "\uffff"
-_MARKED_IN_A_WORD = re.compile(rf"{_MARK}(?<=[a-zA-Z0-9].){_MARK}*+(?=[a-zA-Z0-9])")
+_MARKED_IN_A_WORD = lazy(rf"{_MARK}(?<=[a-zA-Z0-9].){_MARK}*+(?=[a-zA-Z0-9])")
 # Russian's own letters have no other form.
-_RUSSIAN = re.compile("[А-я]+")
+_RUSSIAN = lazy("[А-я]+")
 _ASCII = bytes(range(128))
 # With more different characters to change than this, one pass over the text beats a pass for each.
 _FEW = 30

@@ -3,11 +3,13 @@
 import re
 from itertools import pairwise
 
+from sdml.text.patterns import lazy
+
 HINT = r"\b(?:[a-z] {1,3}){5}[a-z]\b|\b(?:[a-z][.*_-]){4}[a-z]\b"
 
-_SPACED = re.compile(r"(?<![^\W_])[^\W_](?: {1,3}+[^\s\x02](?![^\W_]))++")
-_DOTTED = re.compile(r"(?<![^\W_])[a-zA-Z]([.*_-])[a-zA-Z](?:\1[a-zA-Z](?![^\W_]))++")
-_GAP = re.compile(r" ( *)")
+_SPACED = lazy(r"(?<![^\W_])[^\W_](?: {1,3}+[^\s\x02](?![^\W_]))++")
+_DOTTED = lazy(r"(?<![^\W_])[a-zA-Z]([.*_-])[a-zA-Z](?:\1[a-zA-Z](?![^\W_]))++")
+_GAP = lazy(r" ( *)")
 
 
 def close_up(text: str) -> tuple[str, int]:
@@ -26,7 +28,7 @@ def close_up(text: str) -> tuple[str, int]:
         nonlocal words
         if sum(map(str.isalpha, run[0])) < 3:
             return run[0]
-        joined = run[0][::2] if run.re is _DOTTED else _GAP.sub(lambda gap: gap[1][:1], run[0])
+        joined = run[0][::2] if " " not in run[0] else _GAP.sub(lambda gap: gap[1][:1], run[0])
         words += len(joined.split())
         return joined
 
