@@ -1,6 +1,6 @@
-"""Time reading and importing a large file, made by repeating a file of posts under new ids.
+"""Time reading and importing large files, made by repeating a file of posts under new ids.
 
-python scripts/bench_import.py POSTS.jsonl.gz [--posts 1000000] [--format jsonl|sql]
+python scripts/bench_import.py POSTS.jsonl.gz [--posts 100000] [--format jsonl|sql]
 """
 
 import argparse
@@ -54,9 +54,15 @@ def timed_import(config, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="labelled posts to repeat")
-    parser.add_argument("--posts", type=int, default=1_000_000)
-    parser.add_argument("--format", choices=["jsonl", "sql"], default="jsonl")
+    parser.add_argument("--posts", type=int, default=100_000)
+    parser.add_argument("--format", choices=["jsonl", "sql"], help="by default, both")
     options = parser.parse_args()
+    for format_name in [options.format] if options.format else ["jsonl", "sql"]:
+        print(f"## {format_name}", flush=True)
+        measure(options, format_name)
+
+
+def measure(options, format_name):
     # The source is read again and again, so that this process adds nothing to the child's peak memory.
     source = (
         post for _ in itertools.count() for post in read_posts(options.source) if isinstance(post, Post)
@@ -66,10 +72,10 @@ def main():
         for n, post in zip(range(1, options.posts + 1), source, strict=False)
     )
     with tempfile.TemporaryDirectory() as folder:
-        path, config = Path(folder, f"posts.{options.format}"), Path(folder, "config.toml")
+        path, config = Path(folder, f"posts.{format_name}"), Path(folder, "config.toml")
         config.write_text('database = "sdml.db"\n')
         with path.open("wb") as file:
-            (write_lines if options.format == "jsonl" else write_dump)(posts, file)
+            (write_lines if format_name == "jsonl" else write_dump)(posts, file)
         started, cpu = time.perf_counter(), time.process_time()
         count = sum(1 for _ in read_posts(path))
         seconds, cpu = time.perf_counter() - started, time.process_time() - cpu

@@ -20,7 +20,7 @@ from xopen import xopen
 
 from sdml.errors import SdmlError
 from sdml.post import Post
-from sdml.sources.files import Skipped, read_posts, read_records
+from sdml.sources.files import Skipped, read_post, read_posts, read_records
 from sdml.sources.files.json_document import read as read_document
 from sdml.sources.records.fields import RecordReader
 
@@ -261,6 +261,76 @@ def test_rows_keep_their_line_numbers_and_unquoted_text_keeps_its_quotation_mark
         Post(title="two\nlines", body="y"),
         Skipped("line 5", "more values than columns", "is a separator in the text not quoted?"),
     ]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [('"Best pills', "x"), ('A 5" disk', "y"), ("Last", "z")],
+        [("One", '"Best pills'), ("Two", 'a 5"'), ("Last", "z")],
+        [('"Best pills', "x"), ("Last", "z")],
+    ],
+)
+def test_a_stray_quotation_mark_in_a_tsv_joins_no_rows(read, rows):
+    text = "".join(f"{title}\t{body}\n" for title, body in [("title", "body"), *rows])
+    assert read(text) == [Post(title=title, body=body) for title, body in rows]
+
+
+@pytest.mark.parametrize(
+    ("title", "code_page"),
+    [
+        ("Não consigo abrir a conexão – “erro” de £5", "cp1252"),
+        ("Как открыть файл в программе?", "cp1251"),
+        ("ファイルを開く方法を教えてください", "cp932"),
+    ],
+)
+def test_a_code_page_is_noticed_however_late_its_first_letter_comes(read, title, code_page):
+    filler = f"{'a' * 100_000}\n" * 3
+    assert read(f"title\n{filler}{title}\n".encode(code_page))[-1].title == title
+
+
+def test_one_damaged_character_does_not_spoil_a_file_in_utf8(read):
+    assert [post.title for post in read(b"title\nCaf\xc3\xa9\n\xffa\n")] == ["Café", "\ufffda"]
+
+
+def test_a_joined_row_gives_its_question_once_and_each_answer(read):
+    rows = (
+        "QuestionId,QuestionTitle,Tags,AnswerId,AnswerBody\n1,Why?,<a>,2,So.\n1,Why?,<a>,3,Thus.\n4,How?,,,\n"
+    )
+    assert [(post.id, post.kind, post.question_id, post.title, post.body) for post in read(rows)] == [
+        (1, "question", None, "Why?", None),
+        (2, "answer", 1, "Why?", "So."),
+        (3, "answer", 1, "Why?", "Thus."),
+        (4, "question", None, "How?", None),
+    ]
+
+
+def test_of_two_ids_the_one_before_the_text_is_the_posts(read):
+    assert read("Id,Title,Id,AccountId\n1,Why?,42,99\n") == [Post(id=1, title="Why?", account_id=99)]
+    with pytest.raises(SdmlError, match="two columns are named 'id'"):
+        read("Id,Reputation,Id,Title\n42,5,1,Why?\n")
+
+
+def test_the_made_up_posts_of_a_dump_are_skipped(read):
+    rows = read(XML.replace('Id="1"', 'Id="1000000001"', 1).replace('Id="2"', 'Id="1000000010"', 1))
+    assert ["not a real post" in row.reason for row in rows] == [True, True, False]
+
+
+def test_one_object_is_read_as_a_line_is():
+    exact = msgspec.structs.asdict(POST) | {"account_id": 99}
+    assert read_post(exact) == read_post(exact | {"id": "1,234"}) == Post(**exact)
+    assert read_post({"title": "a\ud83d"}).title == "a\ufffd"
+    with pytest.raises(SdmlError, match="no title or body"):
+        read_post({"id": 1})
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_callers_own_error_is_not_blamed_on_the_file(read, pack):
+    def before_read():
+        raise BrokenPipeError
+
+    with pytest.raises(BrokenPipeError):
+        read(pack(LINE.encode()), before_read=before_read)
 
 
 ENTITY_BOMB = '<!DOCTYPE posts [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><posts><row Body="&b;"/></posts>'

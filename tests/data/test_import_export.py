@@ -183,6 +183,11 @@ def test_real_files_import_once(sdml, real_data):
     }
     assert {name: counts(sdml, samples / name) for name in expected} == expected
     assert counts(sdml, *(samples / name for name in expected))[:2] == [0, 0]
+    explorer = [
+        samples / "data-explorer" / name for name in ("questions-and-answers.csv", "saved-by-excel.csv")
+    ]
+    *read, skipped = counts(sdml, *explorer, "--label", "ham", "--site", "stackoverflow.com")
+    assert (sum(read), skipped) == (10_402, 0)  # some posts are there twice
     assert (
         "too many requests" in sdml("import", samples / "api/error_throttle_violation.json", ok=False).stderr
     )
