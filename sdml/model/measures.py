@@ -39,8 +39,9 @@ def bin_of(name: str, values: Array) -> Array:
 
 
 def _link_measures(body: Field) -> tuple[float, float, float]:
-    if not body.links:
+    anchors = [link for link in body.links if link.label is not None]
+    if not anchors:
         return 0, np.nan, np.nan
-    last = body.links[-1].target
-    letters = min(len(link.label.strip(punctuation + " ")) for link in body.links)
-    return len(body.links), (body.text.rfind(last) + len(last)) / max(body.prose_length, 1), letters
+    last = anchors[-1].target
+    letters = min(len((link.label or "").strip(punctuation + " ")) for link in anchors)
+    return len(anchors), (body.text.rfind(last) + len(last)) / max(body.prose_length, 1), letters

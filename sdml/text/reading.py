@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from sdml.post import Post
 from sdml.text.contacts.addresses import written_links
-from sdml.text.contacts.hints import hints_in
+from sdml.text.contacts.hints import SPACED, hints_in
 from sdml.text.contacts.search import Placed, as_written, search
 from sdml.text.folding import unmask
 from sdml.text.folding.spacing import close_up
@@ -134,7 +134,7 @@ def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY)
     hints = hints_in(text)
     if not hints and not targets:
         return Field(text, (), (), disguises) if text else MISSING
-    if "spaced" in hints:
+    if SPACED in hints:
         text, spaced = close_up(text)
         disguises += spaced
         hints = hints_in(text)

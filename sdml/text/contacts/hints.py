@@ -7,31 +7,35 @@ import re2
 from sdml.text.contacts import addresses, handles, numbers, respelling
 from sdml.text.folding import spacing
 
-_PATTERNS = {
-    "spaced": spacing.HINT,
-    "link": addresses.LINK_HINT,
-    "mail": addresses.MAIL_HINT,
-    "respelled": respelling.HINT,
-    "handle": handles.HINT,
-    "phone": numbers.SHAPE_HINT,
-    "digits": numbers.DIGITS_HINT,
-    "cue": numbers.CUE,
-}
-_NAMES = list(_PATTERNS)
+SPACED, LINK, MAIL, RESPELLED, HANDLE, DIGITS = range(6)
+_FIRST = (
+    spacing.HINT,
+    addresses.LINK_HINT,
+    addresses.MAIL_HINT,
+    respelling.HINT,
+    handles.HINT,
+    numbers.DIGITS_HINT,
+)
+# Counting digits takes many states, and in one automaton with the others they would multiply.
+_PHONE = numbers.SHAPE_HINT, numbers.CUE
 
 
-def hints_in(text: str) -> list[str]:
-    """The names of the things that the text may hold."""
-    return [_NAMES[index] for index in _compiled().Match(text.encode(errors="replace")) or ()]
+def hints_in(text: str) -> list[int]:
+    """The things that the text may hold."""
+    data = text.encode(errors="replace")
+    hints: list[int] = _compiled(_FIRST).Match(data) or []
+    if DIGITS in hints and not _compiled(_PHONE).Match(data):
+        hints.remove(DIGITS)
+    return hints
 
 
 @cache
-def _compiled() -> re2.Set:
+def _compiled(patterns: tuple[str, ...]) -> re2.Set:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1  # match bytes, which is faster
-    options.max_mem = 64 << 20
+    options.max_mem = 32 << 20
     hints = re2.Set.SearchSet(options)
-    for pattern in _PATTERNS.values():
+    for pattern in patterns:
         hints.Add(f"(?i){pattern}".encode())
     hints.Compile()
     return hints

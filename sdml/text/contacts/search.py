@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from sdml.text.contacts.addresses import mail_addresses, written_links
 from sdml.text.contacts.handles import handles
+from sdml.text.contacts.hints import DIGITS, HANDLE, LINK, MAIL, RESPELLED
 from sdml.text.contacts.numbers import phone_numbers
 from sdml.text.contacts.respelling import Respelled
 from sdml.text.folding import fold
@@ -21,20 +22,20 @@ Placed = tuple[str, int]  # a contact, and where in the text it ends
 _DOTTED = lazy(rf"(?<![^\W{UNSPACED}])(?<![.-])[^\W{UNSPACED}](?:[.-]{{0,2}}+[^\W{UNSPACED}])++")
 
 
-def search(text: str, hints: list[str]) -> tuple[list[Link], list[Placed]]:
+def search(text: str, hints: list[int]) -> tuple[list[Link], list[Placed]]:
     """The links that unmasked text spells out, and its other contacts."""
-    links = list(written_links(text)) if "link" in hints else []
+    links = list(written_links(text)) if LINK in hints else []
     others: list[Placed] = []
-    if "mail" in hints:
+    if MAIL in hints:
         others += mail_addresses(text.lower())
-    if "respelled" in hints and (plain := Respelled(text)).text != text:
+    if RESPELLED in hints and (plain := Respelled(text)).text != text:
         others += [(mail, plain.original(end)) for mail, end in mail_addresses(plain.text.lower())]
         known = {link.host for link in links}
         found = [link for link in written_links(plain.text, plain.sure_dots) if link.host not in known]
         links += [replace(link, end=plain.original(link.end), form="disguised") for link in found]
-    if "handle" in hints:
+    if HANDLE in hints:
         others += handles(text.lower())
-    if "phone" in hints or ("digits" in hints and "cue" in hints):
+    if DIGITS in hints:
         others += phone_numbers(_without_links(text.lower(), links))
     return links, others
 
