@@ -1,5 +1,7 @@
 """Finding the ways in which a text offers to reach someone: links, addresses, phone numbers and handles."""
 
+import re
+
 from sdml.post import Post
 from sdml.text.hosts import registered_domain as registered_domain
 from sdml.text.phones import phone_key as _phone_key
@@ -20,7 +22,8 @@ def find_contacts(text: str) -> set[str]:
 def hosts_in(text: str) -> list[str]:
     from sdml.text.reading import as_field
 
-    return [link.host for link in as_field(text).links]
+    written = re.findall(r"://(?:[^\s/@]{1,64}@)?([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})", text)
+    return written + [link.host for link in as_field(text).links]
 
 
 def phone_key(number: str) -> str:
