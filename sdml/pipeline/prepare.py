@@ -8,23 +8,26 @@ from msgspec.structs import replace as changed
 
 from sdml.errors import SdmlError
 from sdml.model.building import Built, Sizes, build
+from sdml.model.counts import negated
 from sdml.model.gate import FLOOD, Check, checked_among, why_worse
 from sdml.model.likelihoods import Likelihoods
 from sdml.model.model import ModelRecord, Starter
 from sdml.model.sample import Sample
 from sdml.model.training import STEPS, held_out_ratios, sample_ratios
-from sdml.model.vocabulary import add_vocabularies, teaches
+from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
 from sdml.pipeline.analyze import analyze
 from sdml.pipeline.parallel import in_parallel
 from sdml.pipeline.sampling import read_sample, strata
 from sdml.post import Post
 from sdml.progress import progress
 from sdml.settings.model import ModelSettings
+from sdml.store import current_memory
 from sdml.store.corpus import analysis, labelled
 from sdml.store.database import Storage
 from sdml.store.models import prepared
 from sdml.store.models.starter import load_starter, starter_version
-from sdml.store.state.corrections import corrections, last_revision
+from sdml.store.state.corrections import corrections
+from sdml.store.state.labels import last_revision
 from sdml.text.tokens import TOKENIZER
 
 
@@ -36,7 +39,8 @@ def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -
     posts = [post for _, some in strata(storage, analyzed.through, verdicts) for post in some]
     with storage.corpus.read() as connection:
         ordinary = analysis.ordinary_posts(connection)
-    own = add_vocabularies([analyzed.vocabulary, verdicts.vocabulary()])
+    added, gone = (vocabulary_of([*filter(teaches, some)]) for some in (verdicts.learned, verdicts.unlearned))
+    own = add_vocabularies([analyzed.vocabulary, added, Vocabulary(negated(gone.counts))])
     starter = load_starter() if settings.starter else None
     sample = read_sample(posts)
     with progress("Fitting", STEPS, "steps") as advance:
@@ -60,10 +64,11 @@ def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -
             f"The new model was not activated: {objection}.\n"
             "Look for wrong labels or too few ordinary posts in the corpus, or run 'sdml prepare --force'."
         )
+    parts = {"check": check, current_memory.PART: current_memory.recent_spam(storage, analyzed.through)}
     with storage.models.write() as connection:
         if starter and not prepared.active_record(connection):
             prepared.save_starter_alone(connection, starter)  # something to roll back to
-        number = prepared.save(connection, record, built.vocabulary, built.fit, {"check": check})
+        number = prepared.save(connection, record, built.vocabulary, built.fit, parts)
     return changed(record, id=number, active=True)
 
 

@@ -23,7 +23,6 @@ from sdml.store.state.decisions import Seen, Undone
 from sdml.store.state.labels import Judgement, Labelling
 from sdml.store.state.limiter import Limiter
 from sdml.store.state.search import Filter, ScannedPost, Standing
-from sdml.text.contacts import contacts_of
 
 # How many of the newest are in view. Unsure posts can outnumber flags, so they must not crowd them out.
 IN_VIEW: dict[Standing, int] = {"spam": 100, "unsure": 30}
@@ -94,9 +93,7 @@ class Desk:
         return self.waves(self.waiting(wanted))
 
     def waves(self, items: Sequence[ScannedPost]) -> list[Wave]:
-        groups = group(
-            [item.post for item in items], lambda post: self.model.memory().rare(contacts_of(post))
-        )
+        groups = group([item.post for item in items], lambda contacts: self.model.memory().rare(contacts))
         return [Wave([items[position] for position in members], contacts) for members, contacts in groups]
 
     def explain(self, post: Post) -> Score:

@@ -1,31 +1,24 @@
 """Grouping posts into waves: near copies, and posts that push the same rare contact. Pure."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sdml.post import Post
-from sdml.text.contacts import find_contacts
-from sdml.text.folding import fold
-from sdml.text.markup import read_body
+from sdml.text.copies.index import near_copies
+from sdml.text.copies.minhash import BINS, sketch
+from sdml.text.reading import read
+from sdml.text.words import Array
 
-# Two texts are near copies when they share this much of their runs of letters (Jaccard, by MinHash).
-SIMILARITY = 0.55
-RUN_LENGTH = 8
-COMPARED_LETTERS = 2000
-_MULTIPLIERS = np.random.default_rng(0).integers(0, 2**32, size=(96, 1), dtype=np.uint32) | 1
-_PLACES = np.random.default_rng(1).integers(0, 2**32, size=RUN_LENGTH, dtype=np.uint32)
-_NOT_A_LETTER = re.compile(r"\W+")
+Rare = Callable[[Collection[str]], Collection[str]]  # picks the rare ones from some contacts
 
 
 class Fingerprint(NamedTuple):
     contacts: frozenset[str]
-    sketch: NDArray[np.uint32]
+    sketch: Array
 
 
 class Group(NamedTuple):
@@ -33,39 +26,52 @@ class Group(NamedTuple):
     contacts: list[str]  # the rare ones that members share; none when only their wording joins them
 
 
-def group(posts: Sequence[Post], rare_contacts: Callable[[Post], Collection[str]]) -> list[Group]:
+def group(posts: Sequence[Post], rare: Rare) -> list[Group]:
     """Every post in exactly one group, in the order of each group's first member."""
-    prints = [fingerprint(post) for post in posts]
-    holders: dict[str, list[int]] = defaultdict(list)
-    for position, mark in enumerate(prints):
-        for contact in mark.contacts:
-            holders[contact].append(position)
-    shared = {
-        contact: members
-        for contact, members in holders.items()
-        if len(members) > 1 and contact in rare_contacts(posts[members[0]])
-    }
-    sketches = np.array([mark.sketch for mark in prints])
-    copies = [np.flatnonzero((sketches == sketch).mean(axis=1) >= SIMILARITY).tolist() for sketch in sketches]
+    return group_fingerprints([_fingerprint(post) for post in posts], rare)
 
-    first = np.arange(len(posts))  # each post's group, named by its first member
-    for linked in (*shared.values(), *copies):
-        if (first[linked] != first[linked[0]]).any():
-            first[np.isin(first, first[linked])] = first[linked].min()
-    return [
-        Group(
-            np.flatnonzero(first == leader).tolist(),
-            sorted(contact for contact, members in shared.items() if first[members[0]] == leader),
-        )
-        for leader in sorted(set(first.tolist()))
-    ]
+
+def group_fingerprints(prints: Sequence[Fingerprint], rare: Rare) -> list[Group]:
+    holders: dict[str, list[int]] = defaultdict(list)
+    for position, each in enumerate(prints):
+        for contact in each.contacts:
+            holders[contact].append(position)
+    shared = sorted(rare([contact for contact, members in holders.items() if len(members) > 1]))
+    first, second = near_copies(sketches_of(prints))
+    ties = [(holders[contact][0], member) for contact in shared for member in holders[contact][1:]]
+    leaders = _leaders(len(prints), [*ties, *zip(first.tolist(), second.tolist(), strict=True)])
+    groups = {leader: Group([], []) for leader in leaders}
+    for position, leader in enumerate(leaders):
+        groups[leader].members.append(position)
+    for contact in shared:
+        groups[leaders[holders[contact][0]]].contacts.append(contact)
+    return list(groups.values())
+
+
+def sketches_of(prints: Sequence[Fingerprint]) -> Array:
+    return np.array([each.sketch for each in prints], np.uint16).reshape(-1, BINS)
+
+
+def _leaders(count: int, ties: list[tuple[int, int]]) -> list[int]:
+    """For each position, one that stands for all those that ties lead it to (union-find).
+
+    >>> _leaders(4, [(1, 3), (0, 3)])
+    [0, 0, 2, 0]
+    """
+    above = list(range(count))
+
+    def leader(position: int) -> int:
+        while above[position] != position:
+            above[position] = above[above[position]]
+            position = above[position]
+        return position
+
+    for first, second in ties:
+        above[leader(second)] = leader(first)
+    return [leader(position) for position in range(count)]
 
 
 @lru_cache(maxsize=1000)
-def fingerprint(post: Post) -> Fingerprint:
-    text = fold(f"{post.own_title}\n{read_body(post.body or '').text}")
-    # A post without letters is a copy only of the very same text.
-    letters = _NOT_A_LETTER.sub("", text)[:COMPARED_LETTERS] or post.text_hash
-    codes = np.frombuffer(letters.ljust(RUN_LENGTH).encode("utf-32-le"), dtype=np.uint32)
-    runs = np.correlate(codes, _PLACES)
-    return Fingerprint(frozenset(find_contacts(text)), (_MULTIPLIERS * (runs ^ runs >> 15)).min(axis=1))
+def _fingerprint(post: Post) -> Fingerprint:
+    reading = read(post)
+    return Fingerprint(frozenset(reading.contacts), sketch([reading.text])[0])

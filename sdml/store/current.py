@@ -5,18 +5,20 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sdml.errors import SdmlError
-from sdml.model.counts import Counts, add_counts, no_counts
+from sdml.model.counts import Counts, add_counts, negated, no_counts
 from sdml.model.likelihoods import Likelihoods
-from sdml.model.memory.contacts import Memory
+from sdml.model.memory.adviser import Memory
 from sdml.model.model import Model, ModelRecord
 from sdml.model.scorer import Scorer
+from sdml.model.vocabulary import teaches, vocabulary_of
 from sdml.settings.model import ModelSettings
 from sdml.store.current_lists import CurrentLists
 from sdml.store.current_memory import CurrentMemory
 from sdml.store.database import Database, Storage, StorageError
 from sdml.store.models import prepared
 from sdml.store.models.starter import load_starter, starter_version
-from sdml.store.state.corrections import corrections, last_revision, last_revision_in
+from sdml.store.state.corrections import corrections, last_revision_in
+from sdml.store.state.labels import last_revision
 from sdml.text.tokens import TOKENIZER
 
 # The counts of this many verdicts are saved, so that a new process need not tokenize them all again.
@@ -35,7 +37,7 @@ class CurrentModel:
     def __init__(self, storage: Storage, settings: ModelSettings) -> None:
         self._storage, self._settings = storage, settings
         self._starter = starter_version()
-        self.lists, self._memory = CurrentLists(storage, settings), CurrentMemory(storage)
+        self.lists, self._memory = CurrentLists(storage, settings), CurrentMemory(storage, settings)
         self._lock = threading.Lock()
         self._state: object = None
         self._record: ModelRecord | None = None
@@ -55,9 +57,7 @@ class CurrentModel:
                 self._likelihoods = Likelihoods(self._model.counts, *layers)
                 self._state = record.id, revision
             lists = self.lists.get()
-            self._remembered = self._memory.get(
-                record.through, self._likelihoods.in_ham, lists.allowed_contacts
-            )
+            self._remembered = self._memory.get(record.id, self._likelihoods.in_ham, lists.allowed_contacts)
             settings = self._settings
             return Scorer(
                 self._likelihoods,
@@ -108,7 +108,8 @@ class CurrentModel:
 
     def _catch_up(self, record: ModelRecord, revision: int) -> None:
         change = corrections(self._storage, self._since.revision, revision, record.through)
-        self._since = _Since(revision, add_counts([self._since.counts, change.vocabulary().counts]))
+        added, gone = (vocabulary_of([*filter(teaches, some)]) for some in (change.learned, change.unlearned))
+        self._since = _Since(revision, add_counts([self._since.counts, added.counts, negated(gone.counts)]))
         if revision - self._saved >= VERDICTS_BETWEEN_SAVES:
             # Only a shortcut, so it never waits for a refresh to finish writing.
             impatient = Database(self._storage.models.path, "models", lock_wait=0)

@@ -1,10 +1,12 @@
-"""What a verdict teaches, through the commands. The posts are invented, and read as ordinary."""
+"""What a label teaches across commands, models and installations. The posts are invented."""
 
+import json
 import shutil
 import subprocess
 from contextlib import ExitStack
 
 import pytest
+from msgspec.structs import asdict
 
 from sdml.post import Post
 
@@ -12,112 +14,123 @@ FIRST = "<p>I had the same error after the update. Reinstalling the driver fixed
 SECOND = "<p>Check whether the service is running, then look at the log file for details. {}</p>"
 DOMAIN = '<a href="https://quillomatic.example/guide">This guide</a> explains it.'
 PHONE = "They answer on +1 415 555 0134."
-WELL_KNOWN = '<a href="https://github.com/git/git">The source</a> explains it.'
+PILLS = Post(title="Buy cheap pills", label="spam")
 
 
 def rival(contact):
-    body = SECOND.format(contact)
-    return {"site": "askubuntu.com", "id": 99, "kind": "answer", "body": body, "reputation": 1}
+    return Post(site="askubuntu.com", id=99, kind="answer", body=SECOND.format(contact), reputation=1)
 
 
-def scores(sdml, *posts):
-    return sdml.json("score", sdml.write("probe.jsonl", posts), "--explain")
+def scores(office, *posts):
+    """As a new process gives them."""
+    return office.desk().model.get().score(posts, explain=True)
 
 
-@pytest.mark.parametrize(("contact", "verdict"), [(DOMAIN, "spam"), (PHONE, "spam"), (WELL_KNOWN, "ham")])
-def test_one_verdict_flags_the_same_rare_contact_in_other_words(office, sdml, contact, verdict):
-    post = office.scan(1, "ham", kind="answer", body=FIRST.format(contact))
-    assert scores(sdml, rival(contact))[0]["verdict"] != "spam"
+def label(office, post, label):
+    office.desk().label(post, label, who="ann")
+
+
+def train(sdml, *posts):
+    sdml("import", sdml.write("corpus.jsonl", map(asdict, posts)))
+    sdml("prepare")
+
+
+@pytest.fixture
+def missed(office):
+    return office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
+
+
+@pytest.fixture
+def elsewhere(office, sdml, tmp_path, new_databases):
+    other = type(sdml)(tmp_path / "elsewhere")
+    shutil.copytree(new_databases, other.folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.toml"))
+    with ExitStack() as closing:
+        yield type(office)(other, closing)
+
+
+def test_one_label_flags_the_same_number_in_other_words(office, sdml):
+    post = office.scan(1, "ham", kind="answer", body=FIRST.format(PHONE))
     sdml("label", post.link, "spam")
-    assert scores(sdml, rival(contact))[0]["verdict"] == verdict
+    [score] = sdml.json("score", sdml.write("probe.jsonl", [asdict(rival(PHONE))]), "--explain")
+    assert score["verdict"] == "spam"
+    clues = [(clue["kind"], clue["text"]) for clue in score["clues"]]
+    assert ("phone in confirmed spam", "4155550134") in clues
 
 
-def test_clearing_someone_who_reported_the_spam_does_not_clear_its_domain(office, sdml):
-    spam = office.scan(1, kind="answer", body=FIRST.format(DOMAIN))
-    report = office.scan(
-        2, title="Please block this site", body="quillomatic.example is spam", reputation=900
-    )
-    sdml("label", spam.link, "spam")
-    sdml("label", report.link, "ham")
-    assert scores(sdml, rival(DOMAIN))[0]["verdict"] == "spam"
-
-
-def test_repeating_undoing_or_reversing_a_verdict_leaves_no_trace(office, sdml):
-    post = office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
-
+def test_repeating_undoing_or_reversing_a_label_leaves_no_trace(office, missed):
     def after(*labels):
-        for label in labels:
-            sdml("label", post.link, label)
-        return scores(sdml, rival(DOMAIN), {"body": post.body})
+        for each in labels:
+            label(office, missed, each)
+        return scores(office, rival(DOMAIN), Post(body=missed.body))
 
     untouched, as_ham, as_spam = after(), after("ham"), after("spam")
     assert untouched != as_spam != as_ham
     assert after("spam") == as_spam
     assert after("ham") == as_ham
     assert after("other") == untouched
-    assert after("spam", "none") == untouched
+    assert after("spam", None) == untouched
 
 
-def test_a_verdict_belongs_to_the_text_that_was_judged(office, sdml):
-    judged = office.scan(1, body=FIRST.format(DOMAIN))
-    sdml("label", judged.link, "spam")
+def test_a_label_goes_on_teaching_the_text_that_was_judged(office, missed):
+    label(office, missed, "spam")
     office.scan(1, body="<p>Something else</p>")
     assert office.labels() == {}
-    assert scores(sdml, rival(DOMAIN))[0]["verdict"] == "spam"
-    office.scan(1, body=judged.body)
-    assert office.labels() == {1: "spam"}
+    assert scores(office, rival(DOMAIN))[0].verdict == "spam"
 
 
-def test_a_verdict_outranks_an_imported_label_and_survives_training(office, sdml):
-    post = office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
-    sdml("label", post.link, "spam")
-    stored = {"site": post.site, "id": 1, "kind": "answer", "body": post.body, "label": "ham"}
-    sdml("import", sdml.write("corpus.jsonl", [stored]))
-    sdml("analyze")
+@pytest.mark.parametrize("imported", [False, True], ids=["new post", "ham in the corpus"])
+def test_a_label_survives_training_and_can_still_be_taken_back(office, sdml, missed, imported):
+    probes = rival(DOMAIN), Post(body=missed.body)
+    train(sdml, PILLS, *[Post(**asdict(missed) | {"label": "ham"})] * imported)
+    untouched = scores(office, *probes)
+    label(office, missed, "spam")
     sdml("prepare")
-    assert scores(sdml, rival(DOMAIN))[0]["verdict"] == "spam"
+    assert [score.verdict for score in scores(office, *probes)] == ["spam", "spam"]
+    label(office, missed, None)
+    assert scores(office, *probes) == untouched
 
 
-@pytest.mark.parametrize("imported", [False, True], ids=["new post", "post in the corpus"])
-def test_a_verdict_taken_back_after_training_leaves_no_trace(office, sdml, imported):
-    post = office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
-    corpus = [{"title": "Buy cheap pills", "label": "spam"}]
-    corpus += [{"site": post.site, "id": 1, "kind": "answer", "body": post.body, "label": "ham"}] * imported
-    sdml("import", sdml.write("corpus.jsonl", corpus))
+def test_a_prepared_model_remembers_the_corpus_spam_and_learns_on_beside_other_labels(
+    office, sdml, elsewhere
+):
+    spam = Post(site="superuser.com", id=1, kind="answer", body=FIRST.format(""), label="spam")
+    label(office, office.scan(3), "ham")
+    train(sdml, spam)
+    shutil.copy(sdml.folder / "sdml.models.db", elsewhere.sdml.folder)
+    [repost] = scores(elsewhere, Post(body=spam.body))
+    assert repost.verdict == "spam"
+    assert spam.link in [clue.text for clue in repost.clues]
 
-    def probes():
-        return scores(sdml, rival(DOMAIN), {"body": post.body})
-
-    sdml("prepare")
-    untouched = probes()
-    sdml("label", post.link, "spam")
-    sdml("prepare")
-    assert probes() != untouched
-    sdml("label", post.link, "none")
-    assert probes() == untouched
+    label(elsewhere, elsewhere.scan(1, kind="answer", body=spam.body), "other")
+    [overruled] = scores(elsewhere, Post(body=spam.body))
+    assert spam.link not in [clue.text for clue in overruled.clues]
 
 
-def test_verdicts_count_with_a_model_that_was_prepared_beside_another_database(office, sdml, tmp_path):
-    sdml("label", office.scan(1).link, "ham")
-    sdml("import", sdml.write("corpus.jsonl", [{"title": "Buy cheap pills", "label": "spam"}]))
-    sdml("prepare")
-    elsewhere = type(sdml)(tmp_path / "elsewhere")
-    shutil.copy(sdml.folder / "sdml.models.db", elsewhere.folder)
-    with ExitStack() as closing:
-        post = type(office)(elsewhere, closing).scan(2, body="<p>Glimmerquartz wobbles the frobnicator</p>")
-    [before] = scores(elsewhere, {"body": post.body})
-    elsewhere("label", post.link, "spam")
-    assert scores(elsewhere, {"body": post.body})[0]["log_odds"] > before["log_odds"]
+def test_exported_labels_teach_the_same_elsewhere(office, sdml, missed, elsewhere):
+    cleared, other, taken_back = map(office.scan, (2, 3, 4))
+    for post, each in [(missed, "spam"), (cleared, "ham"), (other, "other"), (taken_back, "spam")]:
+        label(office, post, each)
+    label(office, taken_back, None)
+    exported = sdml("export", "--labels").stdout
+    rows = [(row["id"], row["label"], row["labelled_by"]) for row in map(json.loads, exported.splitlines())]
+    assert rows == [(1, "spam", "ann"), (2, "ham", "ann")]
+
+    elsewhere.sdml("import", "-", input=exported * 2)
+    assert elsewhere.sdml("export", "--labels").stdout == exported
+    probes = rival(DOMAIN), Post(title=cleared.title, body=cleared.body)
+    assert scores(elsewhere, *probes) == scores(office, *probes)
 
 
-def test_a_verdict_reaches_the_running_daemon(office, sdml, network, until):
-    post = office.scan(1, "ham", kind="answer", body=FIRST.format(DOMAIN))
+def test_a_label_from_another_process_looks_back_and_reaches_the_running_daemon(
+    office, sdml, missed, network, until
+):
+    office.scan(2, "ham", kind="answer", body=SECOND.format(DOMAIN))
     with subprocess.Popen(sdml.command("run"), stderr=subprocess.DEVNULL) as daemon:
         try:
             until(lambda: network.subscribers)
-            sdml("label", post.link, "spam")
+            label(office, missed, "spam")
             fields = {"site": "askubuntu.com", "id": 99, "title": "Why does the service not start?"}
-            network.publish(Post(**fields, body=SECOND.format(DOMAIN), reputation=1))
-            until(lambda: [flag["id"] for flag in sdml.json("flags")] == [99])
+            network.publish(Post(**fields, body=f"<p>It exits at once. {DOMAIN}</p>", reputation=1))
+            until(lambda: {flag["id"] for flag in sdml.json("flags")} == {2, 99})
         finally:
             daemon.terminate()

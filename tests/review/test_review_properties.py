@@ -8,7 +8,6 @@ from sdml.post import Post
 from sdml.review.evidence import Highlighter
 from sdml.review.waves import group
 from sdml.review.web.body import inert_body
-from sdml.text.contacts import contacts_of
 from sdml.text.printable import printable
 
 CLUES = [Clue("word", "pills", 2), Clue("domain", "pills.example", 3), Clue("phone", "8005550199", 4)]
@@ -71,7 +70,7 @@ def test_waves_join_near_copies_and_rare_contacts_but_not_common_links(office):
     ]
     groups = group(
         [Post(body=body) for body in bodies],
-        lambda post: office.desk().model.memory().rare(contacts_of(post)),
+        office.desk().model.memory().rare,
     )
     assert [each.members for each in groups] == [[0, 2], [1], [3], [4, 5, 6], [7], [8]]
     assert groups[3].contacts == ["domain:zorblax.example", "phone:8005550199"]

@@ -1,51 +1,77 @@
-"""The contacts of the spam that operators have confirmed."""
+"""Which contacts a spammer may be advertising, and what the labels say of each."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from math import log
+from typing import NamedTuple
 
-from sdml.model.score import Clue
-from sdml.text.reading import Reading
+from sdml.model.memory.shelves import Shelves, Tally
+from sdml.model.memory.weights import CERTAIN, CONTACT
+from sdml.text.popularity import popularity
 from sdml.text.words import Array
 
-# Sites that anyone can publish on or link to. A small corpus may never have seen them in ham.
-WELL_KNOWN = frozenset(
-    f"domain:{domain}"
-    for domain in """
-    stackexchange.com stackoverflow.com superuser.com serverfault.com askubuntu.com mathoverflow.net
-    imgur.com wikipedia.org wikimedia.org github.com gitlab.com google.com youtube.com youtu.be microsoft.com
-    apple.com amazon.com facebook.com instagram.com twitter.com x.com linkedin.com reddit.com medium.com
-    quora.com tiktok.com pinterest.com wordpress.com dropbox.com mozilla.org archive.org arxiv.org doi.org
-    python.org pastebin.com jsfiddle.net codepen.io bit.ly goo.gl tinyurl.com t.co t.me wa.me whatsapp.com
-    discord.gg discord.com gmail.com yahoo.com outlook.com example.com example.org example.net
-    sstatic.net
-    """.split()  # noqa: SIM905
-)
-# Log odds that an operator's word moves a post by, and that it leaves the post at, at the least.
-SHIFT = 5.0
-CERTAIN = 3.0
+# Flagging an honest post costs more than missing spam, so it takes more than this many spam to outweigh one.
+HAM_WORTH = 2
+# No list tells the well-known projects on these hosts from a spammer's, so each is presumed half innocent.
+_CITED_HOSTS = ("github.com", "raw.githubusercontent.com", "gitlab.com", "bitbucket.org", "sourceforge.net")
+_CITED = tuple(f"link:{host}/" for host in (*_CITED_HOSTS, "npmjs.com", "pypi.org", "huggingface.co"))
+_PRESUMED_HAM = 0.5
+# Makes one unopposed label worth `CERTAIN`.
+_SMOOTHING = 0.05
+
+
+class Record(NamedTuple):
+    """How many spam and honest posts have had a contact."""
+
+    spam: int
+    ham: float
+
+    @property
+    def tainted(self) -> bool:
+        return self.spam > HAM_WORTH * self.ham
+
+    @property
+    def weight(self) -> float:
+        against = HAM_WORTH * self.ham
+        return CONTACT * (self.spam - against) / (self.spam + against)
+
+    @property
+    def odds(self) -> float:
+        """The log odds that a post with this contact is spam, by these counts alone.
+
+        >>> [round(Record(spam, ham).odds, 1) for spam, ham in [(1, 0), (5, 1), (1, 1)]]
+        [3.0, 0.9, -0.7]
+        """
+        return min(log((self.spam + _SMOOTHING) / (HAM_WORTH * self.ham + _SMOOTHING)), CERTAIN)
 
 
 @dataclass(frozen=True)
-class Memory:
+class Contacts:
+    shelves: Shelves
     in_ham: Callable[[Sequence[str]], Array]  # how many of the model's ham posts have each contact
     allowed: frozenset[str]
-    confirmed: frozenset[str]
-    # A post that warns of a spammer's domain is ham, yet does not make the domain ordinary.
-    reported: Counter[str]
 
-    def rare(self, contacts: Sequence[str]) -> set[str]:
-        in_ham = zip(contacts, self.in_ham(contacts), strict=True)
-        return (
-            {contact for contact, ham in in_ham if ham <= self.reported[contact]} - WELL_KNOWN - self.allowed
-        )
+    def records(self, contacts: Collection[str]) -> dict[str, Record]:
+        """For those that are neither allowed nor popular."""
+        obscure = [
+            contact for contact in contacts if contact not in self.allowed and not _is_popular(contact)
+        ]
+        if not obscure:
+            return {}
+        tallies, records = self.shelves.tallies(obscure), {}
+        for contact, counted in zip(obscure, self.in_ham(obscure).tolist(), strict=True):
+            tally = tallies.get(contact, Tally())
+            # An established author who warns of a spammer's domain is cleared, but the domain is not.
+            ham = max(counted, tally.ham) - tally.established_ham
+            records[contact] = Record(tally.spam, ham or _PRESUMED_HAM * contact.startswith(_CITED))
+        return records
 
-    def clues(self, readings: Sequence[Reading], odds: Array) -> Iterator[tuple[int, Clue]]:
-        for index, reading in enumerate(readings if self.confirmed else ()):
-            if (known := list(reading.contacts & self.confirmed)) and (pushed := self.rare(known)):
-                kind, _, value = min(pushed).partition(":")
-                # An established author who names a spammer's domain is probably reporting it.
-                weight = (
-                    1.0 if reading.post.by_established_author else max(SHIFT, CERTAIN - float(odds[index]))
-                )
-                yield index, Clue(f"{kind} in confirmed spam", value, weight)
+    def rare(self, contacts: Collection[str]) -> set[str]:
+        """Those that honest posts are not known to use."""
+        return {name for name, record in self.records(contacts).items() if record.tainted or not record.ham}
+
+
+def _is_popular(contact: str) -> bool:
+    kind, _, value = contact.partition(":")
+    # A link without a path is to the shared host itself.
+    return popularity(value) > 0 if kind == "domain" else kind == "link" and "/" not in value.rstrip("/")

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Sequence
 from functools import cache
+from hashlib import blake2b
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,12 +22,14 @@ COMMON_RUNS = Path(__file__).parent.parent / "data" / "common_runs.zlib"  # from
 # Runs of four or five letters told a campaign's posts from ordinary ones less well, and eight no better.
 RUN = 6
 LONGEST = 3000
+# A text with fewer letters around its addresses is like another only if those are the very same.
+FEWEST_LETTERS = 24
 BINS, VALUE_BITS = 128, 15
 HASHES = BINS << VALUE_BITS
 COMMON, EMPTY = 1 << VALUE_BITS, 0xFFFF
 # From this overlap on, two texts are near copies.
 COPY = 0.5
-# What a common run counts for in an overlap. Two links to one host share many, and are no copies.
+# What a common run counts for in an overlap. Two short, plain texts can share many and be no copies.
 COMMON_SHARE = 0.25
 # A few shared runs mean little between two short texts, so each pair is taken to differ in this many more.
 DOUBT = 20
@@ -35,6 +38,8 @@ DOUBT = 20
 # byte and a Chinese character is two, which is about what each tells.
 _SKIPPED = bytes(byte for byte in range(256) if byte >= 0xC0 or (byte < 0x80 and not chr(byte).isalnum()))
 _INDIC_OR_THAI_BLOCK = re.compile(b"\xe0.")
+# Citing the same page is not being worded alike, and neither is leaving the editor's caption on a picture.
+_ADDRESS, _PICTURE = re.compile(rb"https?://[!-~]*"), b"enter image description here"
 _GAP = bytes(RUN - 1)
 # The shift leaves only a run's own bytes in the product.
 _MULTIPLIER = np.uint64((0x9E3779B97F4A7C15 >> 16 | 1) << 8 * (8 - RUN))
@@ -84,8 +89,11 @@ def run_hashes(texts: Sequence[str]) -> tuple[Array, Array]:
 
 def _letters(text: str) -> bytes:
     written = text[:LONGEST].lower().encode(errors="replace")
-    letters = _INDIC_OR_THAI_BLOCK.sub(b"", written) if b"\xe0" in written else written
-    return letters.translate(None, _SKIPPED) or written.strip()
+    wording = _INDIC_OR_THAI_BLOCK.sub(b"", written) if b"\xe0" in written else written
+    letters = _ADDRESS.sub(b"", wording).replace(_PICTURE, b"").translate(None, _SKIPPED)
+    if len(letters) < FEWEST_LETTERS and (addresses := _ADDRESS.findall(written)):
+        return letters + blake2b(b" ".join(addresses), digest_size=FEWEST_LETTERS).digest()
+    return letters or written.strip()
 
 
 @cache

@@ -1,0 +1,111 @@
+"""What is remembered of judged posts, as columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import msgspec
+import numpy as np
+
+from sdml.post import Post
+from sdml.text.copies.minhash import sketch
+from sdml.text.reading import Reading
+from sdml.text.words import Array, name_keys
+
+# `TAKEN_BACK` cancels the post's earlier entry. `OTHER` does too, and also overrules the corpus.
+TAKEN_BACK, OTHER, HAM, SPAM = range(4)
+_CODES = {None: TAKEN_BACK, "other": OTHER, "ham": HAM, "spam": SPAM}
+EXCERPT = 60
+
+
+class Judged(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The details of an entry, which are only decoded when a post matches it."""
+
+    name: str  # its link, or else its first words
+    contacts: frozenset[str]
+    authors: frozenset[str]
+    established: bool
+    created_at: float | None
+
+    @classmethod
+    def of(cls, reading: Reading) -> "Judged":
+        post = reading.post
+        return cls(
+            post.link or " ".join(reading.text[:EXCERPT].split()),
+            frozenset(reading.contacts),
+            frozenset(authors(post)),
+            post.by_established_author,
+            post.created_at.timestamp() if post.created_at else None,
+        )
+
+
+_decode = msgspec.msgpack.Decoder(Judged).decode
+
+
+@dataclass(frozen=True)
+class Entries:
+    """A row for each label, oldest first."""
+
+    keys: np.ndarray  # of each `Post.key`
+    labels: np.ndarray
+    established: np.ndarray
+    sketches: np.ndarray
+    name_counts: np.ndarray
+    names: np.ndarray  # the keys of each row's contacts and authors, one row after another
+    details: list[bytes]
+
+    @classmethod
+    def of(cls, readings: Sequence[Reading], labels: Sequence[str | None]) -> "Entries":
+        judged = [Judged.of(reading) for reading in readings]
+        names = [each.contacts | each.authors for each in judged]
+        return cls(
+            name_keys([reading.post.key for reading in readings]),
+            np.array([_CODES[label] for label in labels], np.int8),
+            np.array([each.established for each in judged], bool),
+            sketch([reading.text for reading in readings]),
+            np.array([len(some) for some in names], np.int32),
+            name_keys([name for some in names for name in some]),
+            [msgspec.msgpack.encode(each) for each in judged],
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
+        parts = parts or [cls.of([], [])]
+        arrays = [field.name for field in fields(cls) if field.name != "details"]
+        columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
+        return cls(**columns, details=[each for part in parts for each in part.details])
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def judged(self, row: int) -> Judged:
+        return _decode(self.details[row])
+
+    def name_rows(self) -> Array:
+        """The row of each of `names`."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), self.name_counts)
+
+    def where(self, kept: Array) -> "Entries":
+        if kept.all():
+            return self
+        return Entries(
+            self.keys[kept],
+            self.labels[kept],
+            self.established[kept],
+            self.sketches[kept],
+            self.name_counts[kept],
+            self.names[np.repeat(kept, self.name_counts)],
+            [self.details[row] for row in np.flatnonzero(kept).tolist()],
+        )
+
+
+def authors(post: Post) -> list[str]:
+    """The names of a post's author, on the network and on its site.
+
+    >>> authors(Post(site="superuser.com", author_id=7, account_id=42))
+    ['account:42', 'user:superuser.com/7']
+    """
+    # The Community user, which holds posts for many people, has the id -1.
+    on_network = [f"account:{post.account_id}"] if (post.account_id or 0) > 0 else []
+    return on_network + (
+        [f"user:{post.site}/{post.author_id}"] if post.site and (post.author_id or 0) > 0 else []
+    )

@@ -1,0 +1,60 @@
+"""The judged post that each post's wording is most like, and what that says."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sdml.clock import DAY
+from sdml.model.memory.entries import HAM, SPAM, Judged
+from sdml.model.memory.shelves import Shelves
+from sdml.model.memory.weights import LIKE_HAM, LIKE_SPAM
+from sdml.text.copies.minhash import COPY
+from sdml.text.words import Array
+
+# Judged copies of a text vote with this power of their overlap. The same text then outvotes five that are
+# a sentence away from it, but one slip does not outvote five posts that are about as near.
+SHARPNESS = 12
+# A spammer's own earlier copies are seldom older than this.
+CAMPAIGN_SECONDS = 3 * DAY
+
+
+class Neighbour(NamedTuple):
+    judged: Judged
+    weight: float  # for its label
+    is_copy: bool
+    votes: tuple[float, int]  # of all the copies with its label, and its row to break a tie for the later one
+
+
+def neighbours(shelves: Shelves, sketches: Array) -> tuple[dict[int, Neighbour], dict[int, Neighbour]]:
+    """The nearest spam and the nearest ham, by the index of each post that has one near enough to count."""
+    matches = shelves.near(sketches)
+    sides: tuple[dict[int, Neighbour], dict[int, Neighbour]] = {}, {}
+    for nearest, label, curve in zip(sides, (SPAM, HAM), (LIKE_SPAM, LIKE_HAM), strict=True):
+        posts, rows, overlap, resemblance = (
+            column[shelves.labels[matches.found] == label] for column in matches
+        )
+        weights, copies = curve.weigh(resemblance, shelves.ages[rows]), overlap * (overlap >= COPY)
+        votes = np.bincount(posts, copies**SHARPNESS)
+        order = np.lexsort((rows, weights, copies, posts))
+        best = order[np.diff(posts[order], append=-1) != 0]
+        for match in best[weights[best] + copies[best] > 0].tolist():
+            post, row = posts.item(match), rows.item(match)
+            nearest[post] = Neighbour(
+                shelves.judged(row), weights.item(match), copies.item(match) > 0, (votes.item(post), row)
+            )
+    return sides
+
+
+def lacks_the_advert(post: Judged, spam: Judged, rare: set[str]) -> bool:
+    """Whether a post has the spam's wording without its advert, as a text that the spam copied would."""
+    return bool((spam.contacts - post.contacts) & rare) and not adds_an_advert(post, spam, rare)
+
+
+def adds_an_advert(post: Judged, other: Judged, rare: set[str]) -> bool:
+    return bool((post.contacts - other.contacts) & rare)
+
+
+def outranks(post: Judged, spam: Judged, by: float = CAMPAIGN_SECONDS) -> bool:
+    """Whether, of two like posts, this is rather the one that was copied: its author or its age says so."""
+    older = post.created_at is not None and (spam.created_at or 0) - post.created_at > by
+    return (older or (post.established and not spam.established)) and not post.authors & spam.authors

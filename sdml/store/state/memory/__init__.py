@@ -1,0 +1,1 @@
+"""What the memory of judged posts keeps, and the recent posts that it looks back over."""
