@@ -54,17 +54,19 @@ def import_files(
 
 
 @click.command()
+@click.option("--labels", is_flag=True, help="Write the posts that operators judged, with who and when.")
 @click.pass_obj
-def export(app: App) -> None:
+def export(app: App, labels: bool) -> None:
     """Write the corpus to standard output in the post format.
 
     \b
-    Example:
+    Examples:
       sdml export | gzip > corpus.jsonl.gz
+      sdml export --labels > labels.jsonl
     """
-    from sdml.pipeline import importing
+    from sdml.pipeline import importing, judged
 
-    importing.export(app.storage, sys.stdout.buffer)
+    (judged.export_labels if labels else importing.export)(app.storage, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 
 

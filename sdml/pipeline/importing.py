@@ -7,12 +7,13 @@ from typing import BinaryIO
 import msgspec
 
 from sdml.errors import SdmlError
+from sdml.pipeline.judged import import_labels
 from sdml.pipeline.merging import Entry, entries, merge
 from sdml.pipeline.tally import Tally
 from sdml.post import Label, Post
 from sdml.progress import progress
 from sdml.sources.files import file_name, read_records
-from sdml.sources.records import Located, Survivor
+from sdml.sources.records import Judged, Located, Survivor
 from sdml.sources.records.dates import DateOrder
 from sdml.store.corpus import labelled
 from sdml.store.corpus.staging import staging
@@ -27,6 +28,7 @@ class Import:
     def __init__(self, *, label: Label | None, site: str | None, dates: DateOrder | None) -> None:
         self._label, self._site, self._dates = label, site, dates
         self._presumed = self._kept_own_label = 0
+        self._judged: list[Judged] = []
 
     def run(self, paths: Sequence[Path], storage: Storage) -> Tally:
         tally = Tally()
@@ -46,6 +48,7 @@ class Import:
                 for batch in staged.batches():
                     with storage.corpus.write() as connection:
                         merge(connection, _decoded(batch, advance), tally)
+        import_labels(storage, [(each.post, each.who, each.at) for each in self._judged])
         tally.notes += self._notes()
         return tally
 
@@ -59,12 +62,17 @@ class Import:
                         raise SdmlError(f"Which site is {name} from? Add --site HOST.")
                     self._presumed += not self._label
                     record = record.post if self._label else record
+                elif isinstance(record, Judged):
+                    self._judged.append(record)
+                    self._kept_own_label += self._label not in (None, record.post.label)
                 if self._label and isinstance(record, Post):
                     self._kept_own_label += record.label not in (None, self._label)
                     record = msgspec.structs.replace(record, label=record.label or self._label)
                 yield f"{name}, {where}", record
 
     def _notes(self) -> Iterator[str]:
+        if self._judged:
+            yield f"{len(self._judged):,} posts name who judged them, and also count as labels."
         if self._presumed:
             yield (
                 f"{self._presumed:,} posts from a data dump or the API have no label. "

@@ -191,3 +191,13 @@ def test_real_files_import_once(sdml, real_data):
     assert (
         "too many requests" in sdml("import", samples / "api/error_throttle_violation.json", ok=False).stderr
     )
+
+
+def test_an_operators_label_keeps_who_and_when_through_import_and_export(sdml, exported, tmp_path):
+    judged = post(1, label="spam", account_id=99, labelled_by="ana", labelled_at="2024-05-01T10:00:00Z")
+    path = tmp_path / "labels.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in (post(2), judged, judged)))
+    assert counts(sdml, path) == [2, 0, 1, 0]
+    [line] = sdml("export", "--labels").stdout.splitlines()
+    assert json.loads(line).items() >= judged.items()
+    assert [row["label"] for row in exported()] == ["ham", "spam"]

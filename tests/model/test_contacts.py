@@ -78,6 +78,7 @@ def test_a_domain_is_the_same_domain_however_it_is_written(written):
         ("加微信243000000", "handle:wechat/243000000"),
         ("Telegram: @PillKing", "handle:telegram/pillking"),
         ("t.me/PillKing", "handle:telegram/pillking"),
+        ("пример-казино.рф", "domain:xn----8sbnkbelnpkbmd.xn--p1ai"),
         ("best-pills.co.uk", "domain:best-pills.co.uk"),
         ("pills.blogspot.in/", "domain:pills.blogspot.com"),
         ("pills.wordpress.com", "domain:pills.wordpress.com"),

@@ -10,7 +10,7 @@ from sdml.text.patterns import lazy
 from sdml.text.shared_hosts import is_shared
 
 # Most endings are also words, attributes or file types, as in "user.name". These seldom are.
-_SURE_ENDINGS = frozenset(["com", "org", "net", "biz", "edu", "gov", "xyz", "ru", "uk", "example"])
+_SURE_ENDINGS = frozenset(["com", "org", "net", "biz", "edu", "gov", "xyz", "ru", "uk", "example", "рф"])
 # These are too, but seldom in prose and after a long name.
 _LIKELY = """info io co us ca au nz za de fr nl eu ch dk fi cz hu ro es br mx ua kz vn cn jp kr tw hk sg
     pk ng ke ae ir tv gg ly ai club online shop store site website tech vip casino bet icu xxx agency"""
@@ -25,16 +25,16 @@ _NO_NAMES = """asp vb ado json dot java javax system microsoft.asp c f ml the a 
 _NOT_A_NAME = frozenset(_NO_NAMES.split())
 
 _HINTED = "|".join(sorted(_SURE_ENDINGS | _LIKELY_ENDINGS | _WORD_ENDINGS))
-LINK_HINT = rf"://|www\.|[a-z0-9]\.(?:[a-z]{{2,}}/|(?:{_HINTED})(?:$|[^a-z0-9_(]))"
+LINK_HINT = rf"://|www\.|\.рф|[a-z0-9]\.(?:[a-z]{{2,}}/|(?:{_HINTED})(?:$|[^a-z0-9_(]))"
 MAIL_HINT = r"@[a-z0-9-]+\.[a-z0-9]"
 
 _PATH = r"(?::\d{1,5})?(?:[/?][^\s<>\"\x02]{0,2000})?"
 # Each pattern starts with a literal, which lets the regex engine skip ahead.
 _AFTER_SCHEME = lazy(rf"://(?:[^\s/@]{{1,64}}@)?(?:[\w%-]{{1,200}}+\.){{1,12}}[\w-]{{1,63}}+{_PATH}")
-_ENDING = lazy(r"\.(?<=[a-z0-9]\.)(xn--[a-z0-9-]++|[a-z]{2,24}+)(?![a-z0-9_(@=-]|\.[a-z0-9])")
+_ENDING = lazy(r"\.(?<=[a-z0-9а-яё]\.)(xn--[a-z0-9-]++|[a-z]{2,24}+|рф\b)(?![a-z0-9_(@=-]|\.[a-z0-9])")
 _AFTER_HOST = lazy(_PATH)
 # These two are matched against the text before a place, backwards.
-_NAMES_BEFORE = lazy(r"[a-z0-9-]{1,63}+(?:\.[a-z0-9-]{1,63}+){0,8}+")
+_NAMES_BEFORE = lazy(r"(?:[a-z0-9-]{1,63}+|[а-яё][а-яё0-9-]{0,62}+)(?:\.[a-z0-9-]{1,63}+){0,8}+")
 _MAILBOX_BEFORE = lazy(r"[a-z0-9_.+-]{0,63}[a-z0-9]")
 _SCHEME_BEFORE = lazy("[a-z]{0,8}")
 _MAIL_HOST = lazy(r"@((?:[a-z0-9-]{1,63}+\.){1,5}[a-z][a-z0-9-]{1,23}+)(?![(_]|:[\w/~])")
