@@ -222,7 +222,9 @@ def test_awkward_markup_and_any_script_stay_readable_and_any_keyboard_works(offi
     expect(page.get_by_role("status")).to_contain_text("marked spam")
 
 
-def test_no_page_is_wider_than_a_phone(office, page):
+def test_no_page_is_wider_than_a_phone(office, tab):
+    office.sdml.configure(web={"password": "open sesame"}, metasmoke={"key": "invented"})
+    page = tab(http_credentials={"username": "ada", "password": "open sesame"})
     office.scan(1, title="x" * 150, body=f"<pre><code>{'y' * 500}</code></pre>", author="z" * 30)
     url = office.serve()
     page.set_viewport_size(PHONE)
