@@ -63,29 +63,30 @@ class Dashboard:
 
 def summarise(desk: Desk, period: Period, now: float) -> Dashboard:
     """The figures of the period that ends with the present minute."""
-    since, step = math.ceil(now / MINUTE) * MINUTE - period.seconds, period.bar_seconds
+    end = int(now // MINUTE + 1) * MINUTE
+    window = range(end - period.seconds, end, period.bar_seconds)
     with desk.storage.state.read() as connection:
-        posts = tallies.by_period(connection, "posts", since, step)
-        quota = tallies.by_period(connection, "quota", since, step)
-        silence = tallies.by_period(connection, "silence", since, step)
-        flags = tallies.flags_by_period(connection, since, step)
-        sites = tallies.flags_by_site(connection, since)
-        delays = tallies.flags_by_delay(connection, since, list(DELAYS))
-        domains = tallies.flags_by_domain(connection, since)
+        posts = tallies.by_period(connection, "posts", window)
+        quota = tallies.by_period(connection, "quota", window)
+        silence = tallies.by_period(connection, "silence", window)
+        flags = tallies.flags_by_period(connection, window)
+        sites = tallies.flags_by_site(connection, window)
+        delays = tallies.flags_by_delay(connection, window, list(DELAYS))
+        domains = tallies.flags_by_domain(connection, window)
     bars = range(period.bars)
     right, wrong = ([flags[bar, label] for bar in bars] for label in ("spam", "ham"))
     obscure = desk.model.memory().rare([name for name, _ in domains])
     passed = zip(DELAYS.values(), accumulate(delays), strict=True)
 
     def series(values: Mapping[int, float], show: Callable[[float], str] = "{:,}".format) -> list[Bar]:
-        names = (datetime.fromtimestamp(since + bar * step, UTC).strftime("%b %d, %H:%M") for bar in bars)
+        names = (datetime.fromtimestamp(window[bar], UTC).strftime("%b %d, %H:%M") for bar in bars)
         return [
             Bar(name, values.get(bar), show(values[bar]) if bar in values else "nothing measured")
             for bar, name in enumerate(names)
         ]
 
     return Dashboard(
-        since=since,
+        since=window.start,
         posts=series({bar: posts.get(bar, 0) for bar in bars}),
         flags=series(
             {bar: sum(flags[bar, label] for label in ("spam", "ham", "other", None)) for bar in bars}

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sdml.model.score import Clue
 from sdml.text.folding import fold
 from sdml.text.printable import printable
+from sdml.text.scripts import UNSPACED
 
 # More marks than this, or fainter ones, paint a whole spam post red and point at nothing.
 MOST_HIGHLIGHTED = 24
@@ -18,10 +19,10 @@ FAINTEST = 0.2
 _NOT_IN_TEXT = "author"
 _DISGUISED_DIGITS = {"0": "[0o]", "1": "[1il|]"}
 # Thai, Japanese and Chinese put no spaces between words.
-_INSIDE_A_WORD = re.compile(r"(?<={0}){0}".format(r"[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]"))
+_INSIDE_A_WORD = re.compile(r"(?<={0}){0}".format(rf"[^\W_{UNSPACED}]"))
 
 
-class Span(NamedTuple):
+class Passage(NamedTuple):
     text: str
     weight: float  # zero for text that is no evidence
 
@@ -29,8 +30,8 @@ class Span(NamedTuple):
 class Highlighter:
     """Splits text at its clues, however they are disguised.
 
-    >>> Highlighter([Clue("word", "pills", 2.0)]).spans("Buy 𝐏𝐢𝐥𝐥𝐬, no spills")
-    [Span(text='Buy ', weight=0), Span(text='𝐏𝐢𝐥𝐥𝐬', weight=2.0), Span(text=', no spills', weight=0)]
+    >>> Highlighter([Clue("word", "pills", 2.0)]).passages("Buy 𝐏𝐢𝐥𝐥𝐬, no spills")[1]
+    Passage(text='𝐏𝐢𝐥𝐥𝐬', weight=2.0)
     """
 
     def __init__(self, clues: Iterable[Clue]) -> None:
@@ -42,7 +43,7 @@ class Highlighter:
         ranked = sorted(weights.items(), key=lambda pair: abs(pair[1]))[-MOST_HIGHLIGHTED:]
         self._clues = [(_pattern(text), weight) for text, weight in ranked if abs(weight) >= FAINTEST]
 
-    def spans(self, text: str) -> list[Span]:
+    def passages(self, text: str) -> list[Passage]:
         """The whole text, with line breaks kept and other control or invisible characters made harmless."""
         folded = fold(text)
         # Where each character ends in the folded text, which can be shorter or longer.
@@ -54,7 +55,7 @@ class Highlighter:
                     place = slice(bisect_right(ends, start), bisect_right(ends, end - 1) + 1)
                     weights[place] = [weight] * len(weights[place])
         harmless = iter("\n".join(map(printable, text.split("\n"))))
-        return [Span("".join(next(harmless) for _ in run), weight) for weight, run in groupby(weights)]
+        return [Passage("".join(next(harmless) for _ in run), weight) for weight, run in groupby(weights)]
 
 
 def for_and_against(clues: Sequence[Clue], most: int) -> tuple[list[Clue], list[Clue]]:

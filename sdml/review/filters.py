@@ -10,10 +10,10 @@ import msgspec
 
 from sdml.clock import DAY, HOUR, MINUTE
 from sdml.errors import SdmlError
-from sdml.post import Post
+from sdml.store.state.readings import contacts_for
 from sdml.store.state.search import Filter, Standing
+from sdml.text.links import parse_url
 from sdml.text.printable import printable
-from sdml.text.reading import read
 
 LONGEST_FILTER = 200
 _SECONDS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
@@ -66,9 +66,15 @@ def waiting(show: str = "", site: str = "") -> Filter:
 
 
 def _contacts(domain: str) -> tuple[str, ...]:
-    if not domain.strip():
+    """What a post with this domain holds. On a host that many share, a path narrows it to one account."""
+    if not (typed := printable(domain).strip()):
         return ()
-    return tuple(read(Post(title=f"https://{_host(domain)}")).contacts) or (f"domain:{_host(domain)}",)
+    link = parse_url(typed.rpartition("@")[2] if "/" not in typed else typed)
+    if not link:
+        raise SdmlError(f"'{typed[:60]}' is no domain. Give one such as pills.example, or search by text.")
+    if link.path.strip("/") and not link.contact.startswith("domain:"):
+        return (link.contact,)
+    return contacts_for(link.host.removeprefix("www."))
 
 
 def _host(text: str) -> str:

@@ -54,7 +54,6 @@ class Seat:
             among = replace(self.wanted, seqs=tuple(item.seq for item in others))
             pushed_down = {item.seq for item in search.find(connection, among)} if others else set()
             gone = [item for item in others if item.seq not in pushed_down]
-            label = labels.latest(connection, gone[0].post.key) if gone and gone[0].label else None
         waves = self.desk.waves(items + [item for item in others if item.seq in pushed_down])
         waves = [wave for wave in waves if not skipped.issuperset(wave.keys)]
         return QueueView(
@@ -62,7 +61,7 @@ class Seat:
             total,
             seats.taken(state, self.name, time.time()),
             gone,
-            decisions.describe(label, "this") if label else "This has left the queue" * bool(gone),
+            self._why_gone(gone[0]) if gone else "",
         )
 
     def exactly(self, keys: Sequence[str]) -> Wave | None:
@@ -80,3 +79,10 @@ class Seat:
         parts = (key.rpartition("/") for key in dict.fromkeys(keys))
         found = (self.desk.stored(site, int(id)) for site, _, id in parts if id.isdecimal() and len(id) < 17)
         return list(filter(None, found))
+
+    def _why_gone(self, item: ScannedPost) -> str:
+        if item.is_judged:
+            with self.desk.storage.state.read() as connection:
+                if last := labels.latest(connection, item.post.key, "operator" if item.label else "charcoal"):
+                    return decisions.describe(last, "this")
+        return "This now looks fine to sdml" if item.verdict == "ham" else "This has left the queue"

@@ -23,6 +23,7 @@ from sdml.store.state import decisions, labels, scanned, search, tallies
 from sdml.store.state.decisions import AlreadyDecided, Seen, TextChanged
 
 SPAM = Score(0.98, 0.02, 3.9, "spam")
+EVER = range(0, 2**40, 2**40)
 PREVIEW = {"stage": "preview", "body": "Burn fat fast with this natural ..."}
 
 
@@ -202,7 +203,7 @@ class Shift:
             assert self.mirror.pop(key, None) == before
             self.mirror |= {key: after} if after else {}
         assert self.mirror == standing
-        counted = tallies.flags_by_period(connection, 0, 2**40)
+        counted = tallies.flags_by_period(connection, EVER)
         assert counted == Counter((0, story.last_label) for story in stories)
         self.revision = revision
 
@@ -255,7 +256,7 @@ def test_a_database_of_the_first_release_keeps_its_labels_and_becomes_searchable
         }
         for wanted in (read_filter(text='"cheap pills"'), read_filter(domain="pills.example")):
             assert [(item.post.id, item.label) for item in search.find(connection, wanted)] == [(2, "spam")]
-        assert tallies.flags_by_period(connection, 0, 2**40) == {(0, "spam"): 2}
-        assert tallies.flags_by_delay(connection, 0, [1, 10]) == [0, 2]
-        assert tallies.by_period(connection, "posts", 0, 2**40) == {0: 2}
+        assert tallies.flags_by_period(connection, EVER) == {(0, "spam"): 2}
+        assert tallies.flags_by_delay(connection, EVER, [1, 10]) == [0, 2]
+        assert tallies.by_period(connection, "posts", EVER) == {0: 2}
         assert connection.exec_driver_sql("SELECT count(*) FROM verdicts WHERE who = 'ada'").scalar() == 5

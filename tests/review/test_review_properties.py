@@ -32,7 +32,7 @@ def test_no_markup_leaves_anything_active(html):
 
 @given(markup)
 def test_highlighting_keeps_every_character_in_order(text):
-    spans = Highlighter(CLUES).spans(text)
+    spans = Highlighter(CLUES).passages(text)
     assert "".join(span.text for span in spans) == "\n".join(map(printable, text.split("\n")))
 
 
@@ -47,7 +47,7 @@ def test_highlighting_keeps_every_character_in_order(text):
     ],
 )
 def test_disguised_evidence_is_marked_where_it_stands(text, marked):
-    assert [span.text for span in Highlighter(CLUES).spans(text) if span.weight] == [marked]
+    assert [span.text for span in Highlighter(CLUES).passages(text) if span.weight] == [marked]
 
 
 @pytest.mark.parametrize("piece", ["<blockquote>", "<a ", "<b>x", "1 "])

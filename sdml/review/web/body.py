@@ -7,15 +7,13 @@ from markupsafe import Markup
 
 from sdml.review.evidence import Highlighter
 from sdml.text.folding import fold
-from sdml.text.markup import safe_markup
+from sdml.text.markup import ALLOWED_TAGS, safe_markup
 
 # Stack Exchange allows 30,000 characters of Markdown, which markup can make a few times longer.
 MOST_SHOWN = 100_000
 STRONG_WEIGHT = 1.0
-_TAGS = """a b blockquote br code dd del div dl dt em h1 h2 h3 h4 h5 h6 hr i img kbd li ol p pre s strike
-strong sub sup table tbody td th thead tr ul"""
 _SANITISER = nh3.Cleaner(
-    tags=set(_TAGS.split()), attributes={"a": {"href"}, "img": {"src", "alt"}, "*": set()}, link_rel=None
+    tags=set(ALLOWED_TAGS) - {"span"}, attributes={"a": {"href"}, "img": {"src", "alt"}, "*": set()}, link_rel=None
 )
 
 
@@ -28,7 +26,7 @@ def marked(text: str, highlighter: Highlighter) -> Markup:
         )
         if weight
         else part
-        for part, weight in highlighter.spans(text)
+        for part, weight in highlighter.passages(text)
     )
 
 

@@ -1,7 +1,7 @@
 """Finding scanned posts: the queue, the flags and the search page are all one query."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from sdml.store.corpus import labelled
 from sdml.store.state.labels import Judgement
 from sdml.store.state.scanned import Stage, clues_of, post_of
 from sdml.text.folding import fold
+from sdml.text.scripts import UNSPACED
 
 Standing = Literal["spam", "unsure", "withdrawn", "missed", "ham", "raised"]
 
@@ -31,10 +32,11 @@ _WAITING = "verdict != 'ham' AND label IS NULL"
 _NOTABLE = "(verdict != 'ham' OR flagged_at IS NOT NULL OR label IS NOT NULL)"
 _SELECT = "SELECT posts.*, (SELECT reported FROM reports WHERE seq = posts.seq) AS reported FROM"
 _POSTED = "coalesce(created_at, seen_at)"
-_IN_TEXT = "EXISTS (SELECT 1 FROM readings r WHERE r.seq = posts.seq AND ({}))"
+_IN_TEXT = ("EXISTS (SELECT 1 FROM readings r WHERE r.seq = posts.seq AND "
+"(instr(r.title, :{0}) OR instr(r.author, :{0}) OR instr(r.body, :{0})))")
 _HOLDS = "seq IN (SELECT seq FROM post_contacts WHERE contact IN :contacts)"
 # The full-text index splits at spaces, which Thai, Japanese and Chinese do not use.
-_UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _TERM = re.compile(r'"[^"]+"|[^\s"]+')
 
 
@@ -51,7 +53,6 @@ class Filter:
     posted_until: float | None = None
     words: str = ""
     contacts: tuple[str, ...] = ()  # any of these, as in `Reading.contacts`
-    containing: tuple[str, ...] = ()  # any of these, anywhere in the lower-case text that sdml read
     account_id: int | None = None
     seqs: tuple[int, ...] = ()  # any of these posts
     before: tuple[float, int] | None = None  # the `at` and `seq` of the last post of the page before
@@ -148,20 +149,12 @@ def _plan(wanted: Filter) -> tuple[str, str, dict[str, Any]]:
     }
     conditions = [condition for condition, asked in optional.items() if asked]
 
-    def in_text(pieces: Iterable[str], *columns: str) -> str:
-        tests: list[str] = []
-        for piece in pieces:
-            values[name := f"piece{len(values)}"] = piece
-            tests += (f"instr(r.{column}, :{name})" for column in columns)
-        return _IN_TEXT.format(" OR ".join(tests))
-
-    if wanted.containing:
-        conditions.append(in_text(wanted.containing, "title", "body"))
     phrases = []
     for term in _TERM.findall(wanted.words):
         term = fold(term).replace('"', " ").strip()
         if _UNSPACED.search(term) or not any(map(str.isalnum, term)):
-            conditions.append(in_text([term], "title", "body", "author"))
+            values[name := f"term{len(values)}"] = term
+            conditions.append(_IN_TEXT.format(name))
         else:
             phrases.append(f'"{term}"')
     values["phrases"] = " ".join(phrases)

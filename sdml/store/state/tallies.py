@@ -25,40 +25,40 @@ tallies = Table(
 )
 
 
-def by_period(connection: Connection, name: TallyName, since: int, seconds: int) -> dict[int, int]:
-    """A figure for each period of so many seconds, numbered from the one that starts at `since`."""
-    period = (tallies.c.minute * 60 - since) // seconds
+def by_period(connection: Connection, name: TallyName, window: range) -> dict[int, int]:
+    """A figure for each step of a window of Unix seconds, by the step's number."""
+    period = (tallies.c.minute * 60 - window.start) // window.step
     query = select(period, _OF_A_PERIOD[name](tallies.c.count)).filter_by(name=name)
-    rows = connection.execute(query.where(tallies.c.minute >= since // 60).group_by(period))
+    rows = connection.execute(query.where(tallies.c.minute.between(window.start // 60, window.stop // 60 - 1)).group_by(period))
     return {row[0]: row[1] for row in rows}
 
 
-def flags_by_period(connection: Connection, since: int, seconds: int) -> Counter[tuple[int, str | None]]:
+def flags_by_period(connection: Connection, window: range) -> Counter[tuple[int, str | None]]:
     """How many posts were flagged in each such period, by their label."""
-    period = (posts.c.flagged_at - since).cast(Integer) // seconds
-    query = select(period, posts.c.last_label, func.count()).where(_raised(since))
+    period = (posts.c.flagged_at - window.start).cast(Integer) // window.step
+    query = select(period, posts.c.last_label, func.count()).where(_raised(window))
     rows = connection.execute(query.group_by(period, posts.c.last_label))
     return Counter({(row[0], row[1]): row[2] for row in rows})
 
 
-def flags_by_site(connection: Connection, since: int) -> Counter[str]:
+def flags_by_site(connection: Connection, window: range) -> Counter[str]:
     # The expression keeps SQLite from walking an index of every post for the sake of its order.
-    query = select(posts.c.site, func.count()).where(_raised(since)).group_by(posts.c.site + "")
+    query = select(posts.c.site, func.count()).where(_raised(window)).group_by(posts.c.site + "")
     return Counter({row[0]: row[1] for row in connection.execute(query)})
 
 
-def flags_by_delay(connection: Connection, since: int, bounds: Sequence[float]) -> list[int]:
+def flags_by_delay(connection: Connection, window: range, bounds: Sequence[float]) -> list[int]:
     """How many flags took less than each of these rising bounds, and no less than the one before."""
     place = case(*((posts.c.flag_delay < bound, place) for place, bound in enumerate(bounds)))
-    rows = connection.execute(select(place, func.count()).where(_raised(since)).group_by(place))
+    rows = connection.execute(select(place, func.count()).where(_raised(window)).group_by(place))
     counts = Counter({row[0]: row[1] for row in rows})
     return [counts[place] for place in range(len(bounds))]
 
 
-def flags_by_domain(connection: Connection, since: int) -> list[tuple[str, int]]:
+def flags_by_domain(connection: Connection, window: range) -> list[tuple[str, int]]:
     """The domains that most flags hold, as contacts, with how many do."""
     contact = post_contacts.c.contact
-    flagged = post_contacts.c.seq.in_(select(posts.c.seq).where(_raised(since)))
+    flagged = post_contacts.c.seq.in_(select(posts.c.seq).where(_raised(window)))
     query = (
         select(contact, func.count())
         .where(flagged, (contact + "").startswith("domain:"))
@@ -70,5 +70,5 @@ def flags_by_domain(connection: Connection, since: int) -> list[tuple[str, int]]
     ]
 
 
-def _raised(since: int) -> ColumnElement[bool]:
-    return (posts.c.flagged_at >= since) & (posts.c.origin != "check")
+def _raised(window: range) -> ColumnElement[bool]:
+    return (posts.c.flagged_at >= window.start) & (posts.c.flagged_at < window.stop) & (posts.c.origin != "check")
