@@ -19,9 +19,13 @@ from sdml.store.database import Storage
 from sdml.store.state import daemon_state, labels, reported, scanned
 
 MONTH = 30 * 86400
+CONFIG = """database = "sdml.db"
+web.listen = "127.0.0.1:0"
+stackexchange = { websocket_url = "ws://127.0.0.1:9/", api_url = "http://127.0.0.1:9/2.3" }
+metasmoke.url = "http://127.0.0.1:9"
+"""
 PAGES = (
     "",
-    "live",
     "?show=unsure",
     "?show=unreported",
     "?site=site7.example",
@@ -33,13 +37,14 @@ PAGES = (
     "search?text=word1&verdict=spam",
     "search?text=word1&label=ham",
     "search?domain=shop77.example",
+    "search?text=%22word1+word2%22",
+    "search?text=毕业证",
     "search?site=site169.example&label=none",
     "search?verdict=withdrawn",
     "search?until=2001-01-01",
     "dashboard",
     "dashboard?span=month",
     "check",
-    "lists",
 )
 
 
@@ -91,7 +96,7 @@ def measure(folder: Path, flags: int, ordinary: int) -> None:
     config = folder / "config.toml"
     if not config.exists():
         fill(Storage(folder / "sdml.db"), flags, ordinary)
-        config.write_text('database = "sdml.db"\n[web]\nlisten = "127.0.0.1:0"\n')
+        config.write_text(CONFIG)
     command = [sys.executable, "-m", "sdml", "--config", str(config), "web"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as web, requests.Session() as session:
         try:
@@ -107,8 +112,8 @@ def measure(folder: Path, flags: int, ordinary: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--flags", type=int, default=100_000)
-    parser.add_argument("--ordinary", type=int, default=50_000, help="other scanned posts")
+    parser.add_argument("--flags", type=int, default=30_000)
+    parser.add_argument("--ordinary", type=int, default=70_000, help="other scanned posts")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the database for the next run")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:

@@ -35,7 +35,7 @@ def test_check_shows_and_stores_one_current_score_that_its_clues_add_up_to(offic
     assert stored.verdict == "spam" and stored.flagged_at
     assert found(reply, "article .chance") == [f"{percent(stored.p_spam)}spam"]
     listed = [float(weight) for weight in found(reply, ".clues b")]
-    prior, rest, total, _ = map(float, re.findall(r"[+-]\d+\.\d", found(reply, ".sum")[0]))
+    prior, rest, total = map(float, re.findall(r"[+-]\d+\.\d", found(reply, ".sum")[0]))
     assert prior + rest + sum(listed) == pytest.approx(total, abs=0.05 * (len(listed) + 3))
     assert 1 / (1 + math.exp(-total)) == pytest.approx(stored.p_spam, abs=0.02)
 

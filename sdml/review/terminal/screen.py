@@ -109,7 +109,9 @@ def _facts(item: ScannedPost) -> Text:
 
 def _marked(text: str, highlighter: Highlighter) -> Text:
     passages = highlighter.passages(text)
-    return Text.assemble(*((part, "underline red" if w > 0 else "green" if w else "") for part, w in passages))
+    return Text.assemble(
+        *((part, "underline red" if w > 0 else "green" if w else "") for part, w in passages)
+    )
 
 
 def _clues(score: Score, most: int) -> Table:

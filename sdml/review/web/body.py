@@ -13,7 +13,9 @@ from sdml.text.markup import ALLOWED_TAGS, safe_markup
 MOST_SHOWN = 100_000
 STRONG_WEIGHT = 1.0
 _SANITISER = nh3.Cleaner(
-    tags=set(ALLOWED_TAGS) - {"span"}, attributes={"a": {"href"}, "img": {"src", "alt"}, "*": set()}, link_rel=None
+    tags=set(ALLOWED_TAGS) - {"span"},
+    attributes={"a": {"href"}, "img": {"src", "alt"}, "*": set()},
+    link_rel=None,
 )
 
 

@@ -32,8 +32,10 @@ _WAITING = "verdict != 'ham' AND label IS NULL"
 _NOTABLE = "(verdict != 'ham' OR flagged_at IS NOT NULL OR label IS NOT NULL)"
 _SELECT = "SELECT posts.*, (SELECT reported FROM reports WHERE seq = posts.seq) AS reported FROM"
 _POSTED = "coalesce(created_at, seen_at)"
-_IN_TEXT = ("EXISTS (SELECT 1 FROM readings r WHERE r.seq = posts.seq AND "
-"(instr(r.title, :{0}) OR instr(r.author, :{0}) OR instr(r.body, :{0})))")
+_IN_TEXT = (
+    "EXISTS (SELECT 1 FROM readings r WHERE r.seq = posts.seq AND "
+    "(instr(r.title, :{0}) OR instr(r.author, :{0}) OR instr(r.body, :{0})))"
+)
 _HOLDS = "seq IN (SELECT seq FROM post_contacts WHERE contact IN :contacts)"
 # The full-text index splits at spaces, which Thai, Japanese and Chinese do not use.
 _UNSPACED = re.compile(f"[{UNSPACED}]")

@@ -29,7 +29,9 @@ def by_period(connection: Connection, name: TallyName, window: range) -> dict[in
     """A figure for each step of a window of Unix seconds, by the step's number."""
     period = (tallies.c.minute * 60 - window.start) // window.step
     query = select(period, _OF_A_PERIOD[name](tallies.c.count)).filter_by(name=name)
-    rows = connection.execute(query.where(tallies.c.minute.between(window.start // 60, window.stop // 60 - 1)).group_by(period))
+    rows = connection.execute(
+        query.where(tallies.c.minute.between(window.start // 60, window.stop // 60 - 1)).group_by(period)
+    )
     return {row[0]: row[1] for row in rows}
 
 
@@ -71,4 +73,8 @@ def flags_by_domain(connection: Connection, window: range) -> list[tuple[str, in
 
 
 def _raised(window: range) -> ColumnElement[bool]:
-    return (posts.c.flagged_at >= window.start) & (posts.c.flagged_at < window.stop) & (posts.c.origin != "check")
+    return (
+        (posts.c.flagged_at >= window.start)
+        & (posts.c.flagged_at < window.stop)
+        & (posts.c.origin != "check")
+    )
