@@ -1,101 +1,110 @@
-"""Commands for the block and allow lists."""
+"""Commands that add entries to the lists, and take them off."""
 
-import json
 import sys
 
 import click
 
 from sdml.cli.context import App
-from sdml.errors import SdmlError
+from sdml.cli.list_files import lists
+from sdml.lists.entries import KINDS
 from sdml.text.printable import printable
 
-KIND = click.Choice(["domain", "phrase", "number", "author"])
-HELP = """{verb} a domain, phrase, number or author, at once.
+EXAMPLES = 3
+HELP = """{summary}
 
 It first shows how many stored posts the entry would hit and, on a terminal, asks before adding it.
-An author is a display name or a profile's link.
+A link is a host and the start of a path. An author is a display name or a profile's link.
 
 \b
 Examples:
   sdml {action} {example}
-  sdml {action} phrase "{phrase}" --preview
+  sdml {action} {other} --preview
 """
+site_option = click.option("--site", default="", metavar="HOST", help="On this site only.")
 
 
-def _adding(action: str, example: str, phrase: str) -> click.Command:
-    @click.command(
-        action, help=HELP.format(verb=action.title(), action=action, example=example, phrase=phrase)
-    )
-    @click.argument("kind", type=KIND)
+def _adding(action: str, summary: str, example: str, other: str) -> click.Command:
+    @click.command(action, help=HELP.format(summary=summary, action=action, example=example, other=other))
+    @click.argument("kind", type=click.Choice(KINDS))
     @click.argument("value")
+    @site_option
     @click.option("--preview", is_flag=True, help="Only show the hits.")
     @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+    @click.option("--who", metavar="NAME", help="Who adds it. By default, your account's name.")
     @click.pass_obj
-    def add(app: App, kind: str, value: str, preview: bool, yes: bool) -> None:
-        from sdml.lists.rules import make_rule
+    def add(app: App, kind: str, value: str, site: str, preview: bool, yes: bool, who: str | None) -> None:
+        from sdml.lists.parsing import make_entry
         from sdml.review import hits
-        from sdml.review.desk import local_user
+        from sdml.review.list_notices import notices
+        from sdml.review.operators.terminal import at_terminal
         from sdml.review.wording import heading
-        from sdml.store.state import rules
+        from sdml.store.state import list_entries, listings
 
-        rule = make_rule(kind, value, action)
-        click.echo(printable(f"Stored posts that the {kind} '{rule.value}' would hit:"))
-        for name, group in hits.preview(app.storage, rule).items():
-            click.echo(f"  {group.count:,} of {group.checked:,} {name}")
-            for post in group.examples:
+        entry, state = make_entry(kind, value, action, site), app.storage.state
+        name = at_terminal(state, who).name
+        found = hits.preview(app.storage, entry)
+        click.echo(printable(f"Stored posts that the {entry} would hit:"))
+        for title, group in found.groups.items():
+            click.echo(
+                f"  {len(group.hits):,} of {'the newest ' * group.ended_early}{group.checked:,} {title}"
+            )
+            for post, _ in group.hits[:EXAMPLES]:
                 click.echo(printable(f"      {heading(post)[:80]} {post.link or ''}".rstrip()))
-        if preview:
+        with state.read() as connection:
+            standing = listings.find(connection, entry)
+        for notice in notices(kind, found, standing):
+            click.secho(printable(notice), fg="yellow")
+        if preview or (standing and standing.entry.action == action):
             return
         if not yes and sys.stdin.isatty():
             click.confirm(f"{action.title()} it?", abort=True, err=True)
-        with app.storage.state.write() as connection:
-            rules.add(connection, rule, local_user())
+        with state.write() as connection:
+            list_entries.add(connection, entry, name)
         click.echo(f"Added to the {action} list.")
 
     return add
 
 
 @click.command()
-@click.argument("kind", type=KIND)
+@click.argument("kind", type=click.Choice(KINDS))
 @click.argument("value")
+@site_option
 @click.pass_obj
-def unlist(app: App, kind: str, value: str) -> None:
-    """Take an entry off the block or allow list.
+def unlist(app: App, kind: str, value: str, site: str) -> None:
+    """Take an entry off its list. One from SmokeDetector is switched off, and stays off after a sync.
 
     \b
     Example:
       sdml unlist domain pills.example
     """
-    from sdml.lists.rules import make_rule
-    from sdml.store.state import rules
+    from sdml.review import unlisting
 
-    rule = make_rule(kind, value, "block")
     with app.storage.state.write() as connection:
-        if not rules.remove(connection, rule.kind, rule.value):
-            raise SdmlError(f"The {kind} '{rule.value}' is on neither list. 'sdml lists' shows them.")
-    click.echo(printable(f"Removed the {kind} '{rule.value}'."))
-
-
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
-@click.pass_obj
-def lists(app: App, as_json: bool) -> None:
-    """Show the block and allow lists."""
-    from sdml.review.wording import iso_time
-    from sdml.store.state import rules
-
-    with app.storage.state.read() as connection:
-        listings = rules.listings(connection)
-    for rule, who, at in listings:
-        line = printable(f"{rule.action} {rule.kind:6} {rule.value}  ({who}, {iso_time(at)})")
-        click.echo(json.dumps(rule._asdict() | {"who": who, "at": iso_time(at)}) if as_json else line)
-    if not listings:
-        click.echo("Both lists are empty. Add to them with 'sdml block' and 'sdml allow'.", err=True)
+        gone = unlisting.unlist(connection, kind, value, site)
+    for entry in gone:
+        done = f"Switched off the {entry} of {entry.source}." if entry.source else f"Removed the {entry}."
+        click.echo(printable(done))
 
 
 COMMANDS: list[click.Command] = [
-    _adding("block", "number 1-800-555-0199", "male enhancement"),
-    _adding("allow", "domain example.org", "customer support number"),
+    _adding(
+        "block",
+        "Flag every post that has a domain, link, phrase, regex, number or author.",
+        "number 1-800-555-0199",
+        'phrase "male enhancement"',
+    ),
+    _adding(
+        "watch",
+        "Queue every post that an entry hits, as unsure, without flagging it.",
+        "link youtube.com/@pills",
+        r"regex 'baba\W?ji'",
+    ),
+    _adding(
+        "allow",
+        "Count an entry in a post's favour, or clear an author's posts.",
+        "domain example.org",
+        'phrase "weight loss" --site fitness.stackexchange.com',
+    ),
     unlist,
     lists,
 ]

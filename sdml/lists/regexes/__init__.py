@@ -1,0 +1,1 @@
+"""Checking a regex, and finding ways not to run it."""

@@ -1,0 +1,32 @@
+"""Stored posts as raw bytes, newest first, for a scan that decodes only a few of them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import Connection, select, text
+
+from sdml.post import Label, Post
+from sdml.store.corpus import labelled
+from sdml.store.state import scanned
+
+_SCANNED = text(
+    "SELECT site || '/' || id, CAST(printf('%s %s %d %d ', title, author, author_id, account_id) "
+    "|| coalesce(body, '') AS BLOB) FROM posts ORDER BY seq DESC LIMIT :limit"
+)
+
+
+def in_corpus(connection: Connection, label: Label, limit: int) -> Iterable[Any]:
+    """Each post's key, and the post in the post format."""
+    column = labelled.posts.c
+    query = select(column.key, column.post).filter_by(label=label).order_by(column.seq.desc()).limit(limit)
+    return connection.execute(query).yield_per(500)
+
+
+def scanned_texts(connection: Connection, limit: int) -> Iterable[Any]:
+    """Each post's key, and its title, author and body."""
+    return connection.execute(_SCANNED, {"limit": limit}).yield_per(500)
+
+
+def scanned_post(connection: Connection, key: str) -> Post:
+    site, _, id = key.rpartition("/")
+    return scanned.post_of(connection.execute(select(scanned.posts).filter_by(site=site, id=int(id))).one())
