@@ -23,6 +23,7 @@ class Request(NamedTuple):
     at: float
     path: str
     query: dict[str, str]
+    spoiled: bool = False  # by a fault, so that the client never sees the reply
 
 
 class Refusal(Exception):
@@ -54,10 +55,14 @@ class Api:
             reply = self._cached(request) | {"quota_max": maximum, "quota_remaining": maximum - self.used}
         except Refusal as refusal:
             return refusal.reply
-        if self.next_backoff:
+        if self.next_backoff and not request.spoiled:
             reply["backoff"], self.next_backoff = self.next_backoff, None
-            self._barred_until = request.at + reply["backoff"] + 1
+            self.bar(request.at + reply["backoff"] + 1)
         return reply
+
+    def bar(self, until: float) -> None:
+        """Any call before then is a violation."""
+        self._barred_until = max(self._barred_until, until)
 
     def _admit(self, request: Request) -> int:
         key = request.query.get("key")

@@ -3,6 +3,7 @@
 import gzip
 import json
 import logging
+import socket
 import threading
 import time
 from collections import deque
@@ -13,6 +14,7 @@ from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Response
 from websockets.sync.server import ServerConnection, serve
 
 from sdml.demo.api import Api, Request
@@ -45,11 +47,20 @@ class StandIn:
         self.faults: deque[Fault] = deque()  # each spoils one reply
         self.subscribers: set[ServerConnection] = set()
         self.heard: list[str | bytes] = []  # what clients have sent on the socket
+        self.refusing = False  # new connections to the feed
         self.lock = threading.Lock()
         self.closing = threading.Event()
         self._http = _HttpServer(self)
         quiet = logging.Logger("stand-in", logging.CRITICAL)
-        self._feed = serve(self._listen, "127.0.0.1", 0, ping_interval=None, close_timeout=1, logger=quiet)
+        self._feed = serve(
+            self._listen,
+            "127.0.0.1",
+            0,
+            process_request=self._admit,
+            ping_interval=None,
+            close_timeout=1,
+            logger=quiet,
+        )
         self.api_url = f"http://127.0.0.1:{self._http.server_port}/2.4"
         self.websocket_url = f"ws://127.0.0.1:{self._feed.socket.getsockname()[1]}/"
 
@@ -89,7 +100,11 @@ class StandIn:
     def drop_sockets(self) -> None:
         for subscriber in list(self.subscribers):
             self.subscribers.discard(subscriber)
-            subscriber.close()
+            with suppress(OSError):
+                subscriber.socket.shutdown(socket.SHUT_RDWR)
+
+    def _admit(self, connection: ServerConnection, _request: object) -> Response | None:
+        return connection.respond(503, "Offline for maintenance") if self.refusing else None
 
     def _listen(self, connection: ServerConnection) -> None:
         with suppress(ConnectionClosed):
@@ -113,9 +128,10 @@ class _Handler(BaseHTTPRequestHandler):
         stand_in, url = self.server.stand_in, urlsplit(self.path)
         with stand_in.lock:
             fault = stand_in.faults.popleft() if stand_in.faults else None
-            reply = stand_in.api.answer(
-                Request(stand_in.clock(), unquote(url.path), dict(parse_qsl(url.query)))
-            )
+            now, spoiled = stand_in.clock(), fault not in (None, "strip encoding")
+            reply = stand_in.api.answer(Request(now, unquote(url.path), dict(parse_qsl(url.query)), spoiled))
+            if isinstance(fault, Ban):
+                stand_in.api.bar(now + (fault.retry_after or 30))
         if fault == "hang":
             stand_in.closing.wait(60)
             return

@@ -86,14 +86,17 @@ class Daemon:
             # A missing model is an error now, and the first event does not pay for loading one.
             try_model(self._model)
             _give_back_memory(self._storage)
-            yield self._workers()
-            self._stop_listening()
+            workers = self._workers()
+            try:
+                yield workers
+            finally:
+                self._stop_listening()
             with suppress(StorageError):
                 self.reporter.store()
 
     def _stop_listening(self) -> None:
         self.health.stopping.set()
-        self._listener.close()  # which ends a wait for a frame
+        self.listener.close()  # which ends a wait for a frame
 
     def _workers(self) -> list[Worker]:
         settings, state, health, timing = self._settings, self._storage.state, self.health, self._timing
@@ -107,7 +110,7 @@ class Daemon:
                 now = limiter.now()
                 change.added.append(followups.poll(backlog.network_time(now), now + timing.first_poll))
         api = StackExchange(settings.stackexchange, limiter, timing.api_timeout)
-        self._listener = listener = Listener(settings, backlog, health, timing, first_run)
+        self.listener = listener = Listener(settings, backlog, health, timing, first_run)
         scanner = Scanner(state, self._model, backlog, health, timing)
         self.reporter = Reporter(self._storage, limiter, backlog, health, timing)
 
