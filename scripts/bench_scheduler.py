@@ -10,7 +10,7 @@ import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 
-from sdml.clock import DAY
+from sdml.clock import DAY, HOUR
 from sdml.demo.api import Api, Request
 from sdml.demo.network import Network
 from sdml.live.schedule import followups
@@ -53,10 +53,11 @@ def arrivals(events, swing, rng):
     )
 
 
-def simulate(events, *, defaults, swing=0.0, seed=1):
-    """A day's events, from a cold start. `defaults` adds the reserve, polling and a catch-up at noon."""
+def simulate(events, *, defaults, swing=0.0, seed=1, hours=24):
+    """A day's first hours, from a cold start. `defaults` adds the reserve, polling and a catch-up at noon."""
     rng, timing, day = random.Random(seed), Timing(), Day()
-    coming = arrivals(events, swing, rng)[::-1]
+    coming = [each for each in arrivals(events, swing, rng) if each[0] < START + hours * HOUR + 1][::-1]
+    events = len(coming)
     network = Network()
     network.sites = {site: {} for _, site, _ in coming}
     api = Api(network, key=None, quota=KEYED_QUOTA)

@@ -4,10 +4,13 @@ The posts are invented. Exits with 1 if a promise was broken.
 """
 
 import argparse
+import os
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the `sdml` command does
 
 from simulation.months import simulate, still_growing
 

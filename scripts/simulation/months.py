@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from unittest.mock import patch
 
 import structlog
 from prometheus_client import REGISTRY
@@ -15,6 +16,7 @@ from prometheus_client import REGISTRY
 from sdml.clock import DAY, HOUR
 from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.demo.stackexchange import StandIn
+from sdml.pipeline import parallel
 from sdml.store.state import labels
 from simulation.clock import Clock
 from simulation.incidents import Incidents
@@ -30,10 +32,15 @@ RESTARTS = {"restart": 10, "kill": 10, "reboot": 30}
 # A flag or a label is kept for good, with its text and its place in the search index.
 BYTES_A_KEPT_POST = 8_000
 LEVEL = 1.1  # growth over the last third that still counts as level
+# The requests are capped in proportion to the traffic, so that they must be rationed as in real life.
 CONFIG = """database = "sdml.db"
 daemon = {{ keep_days = 4, stall_seconds = 1e6 }}
-stackexchange = {{ key = "invented", websocket_url = "{feed.websocket_url}", api_url = "{feed.api_url}" }}
 metasmoke = {{ key = "{metasmoke.key}", url = "{metasmoke.url}", follow = false }}
+[stackexchange]
+key = "invented"
+websocket_url = "{feed.websocket_url}"
+api_url = "{feed.api_url}"
+max_requests_per_day = {cap}
 """
 
 
@@ -55,14 +62,17 @@ class Outcome:
 
 
 def simulate(folder, *, days, posts_a_day, nights_a_model, seed):
-    """Every night fetches. Only one in `nights_a_model` goes on to build a model, which is most of the cost."""
+    """Every night fetches. Only one in `nights_a_model` goes on to build a model, which is slow."""
     rng, outcome = random.Random(seed), Outcome()
     with ExitStack() as stack:
         clock = stack.enter_context(Clock(START).installed())
+        stack.enter_context(patch.object(parallel, "WORKERS", 1))  # other processes would not share the clock
         feed = stack.enter_context(StandIn(clock=lambda: clock.true))
         metasmoke = stack.enter_context(MetasmokeStandIn())
         feed.network.sites = {site: {} for site in SITES}
-        (config := folder / "config.toml").write_text(CONFIG.format(feed=feed, metasmoke=metasmoke))
+        (config := folder / "config.toml").write_text(
+            CONFIG.format(feed=feed, metasmoke=metasmoke, cap=100 + 5 * posts_a_day)
+        )
         flags, shown = stack.enter_context(_watching_logs(outcome)), _watching_replies(feed.api, outcome)
         rig = Rig(config, feed, clock, tick=HOUR)
         world = World(rig, metasmoke, rng, spam_share=0.04)

@@ -35,7 +35,7 @@ class Rig:
         self.config, self.stand_in, self.clock = config, stand_in, clock
         self.nightly = lambda _command, _stop: self.command("refresh")
         self.daemon = None
-        self._tick = tick
+        self.tick = tick
         self._frames = deque()  # sent and still unread: True for an event, False for the connection's end
 
     def start(self):
@@ -47,7 +47,7 @@ class Rig:
             settings,
             self.storage,
             self.desk.model,
-            timing=Timing(status=self._tick, sample=self._tick),
+            timing=Timing(status=self.tick, sample=self.tick),
             launch=lambda command, stop: self.nightly(command, stop),
         )
         self._workers = {worker.name: worker for worker in stack.enter_context(self.daemon.assembled())}
@@ -112,19 +112,20 @@ class Rig:
         elif name == "fetch" and not pause:
             self._busy_at, pause = self.clock.true, 0.01
         elif name == "fetch":
-            pause = max(pause, 1, min(IDLE_SHARE * (self.clock.true - self._busy_at), self._tick))
+            pause = max(pause, 1, min(IDLE_SHARE * (self.clock.true - self._busy_at), self.tick))
         elif name not in self._own:
-            pause = max(pause, self._tick)
+            pause = max(pause, self.tick)
         self._due[name] = self.clock.true + pause
 
     def command(self, *args):
         """Run `sdml` with these arguments. It has databases of its own, but shares this process's clock."""
-        with redirect_stdout(output := io.StringIO()), redirect_stderr(output):
+        output, failure = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), ""
+        with redirect_stdout(output), redirect_stderr(output):
             try:
                 cli.main(["--config", str(self.config), *map(str, args)], standalone_mode=False)
             except click.ClickException as error:
-                return Ending(False, f"{output.getvalue()}Error: {error.message}\n")
-        return Ending(True, output.getvalue())
+                failure = f"Error: {error.message}\n"
+        return Ending(not failure, output.buffer.getvalue().decode() + failure)
 
     @property
     def problems(self):

@@ -63,7 +63,9 @@ class World:
             self.later(THREADS_KEPT, self._forget, post)
         if rng.random() < 0.03:
             self._rig.stand_in.api.next_backoff = 10
-        self._rig.publish(post, votes=0 if is_spam else rng.randrange(3))
+        frame = self._rig.stand_in.add(post, votes=0 if is_spam else rng.randrange(3))
+        if site != "stackoverflow.com" or rng.random() > 0.1:  # its feed drops some, which only polling finds
+            self._rig.send(frame)
         if rng.random() < 0.1:  # one action can make several events
             self.later(rng.uniform(0, 5), self._bump, post)
         self.posts += 1

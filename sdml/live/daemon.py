@@ -16,6 +16,7 @@ import structlog
 
 from sdml.live.fetcher import Fetcher
 from sdml.live.flagging import try_model
+from sdml.live.harvest import Harvest
 from sdml.live.intake import Intake
 from sdml.live.listener import Listener
 from sdml.live.monitor.health import Health
@@ -111,7 +112,8 @@ class Daemon:
                 change.added.append(followups.poll(backlog.network_time(now), now + timing.first_poll))
         api = StackExchange(settings.stackexchange, limiter, timing.api_timeout)
         self.listener = listener = Listener(settings, backlog, health, timing, first_run)
-        scanner = Scanner(state, self._model, backlog, health, timing)
+        harvest = Harvest(self._storage.corpus)
+        scanner = Scanner(state, self._model, harvest, backlog, health, timing)
         self.reporter = Reporter(self._storage, limiter, backlog, health, timing)
 
         def worker(name: str, step: Callable[[], float | None], every: float = 0) -> Worker:
@@ -124,7 +126,7 @@ class Daemon:
             worker("status", self.reporter.store, timing.status),
             worker(
                 "upkeep",
-                Upkeep(settings, self._storage, scanner.survivors, backlog, health).step,
+                Upkeep(settings, self._storage, harvest, backlog, health).step,
                 timing.sample,
             ),
         ]

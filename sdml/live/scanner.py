@@ -3,18 +3,17 @@
 import time
 from collections.abc import Iterator
 from itertools import islice
-from queue import SimpleQueue
 
 from msgspec.structs import replace
 
 from sdml.live import flagging
 from sdml.live.editors import FetchRevisions, find_edits
+from sdml.live.harvest import Harvest
 from sdml.live.monitor.health import Health
 from sdml.live.reply import Reply, Stored
 from sdml.live.schedule import followups
 from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import EVENTS, SWEEPS, Job, Timing
-from sdml.post import Post
 from sdml.quota import Quota
 from sdml.store import flags
 from sdml.store.current import CurrentModel
@@ -22,15 +21,18 @@ from sdml.store.database import Database
 from sdml.store.state import scanned
 from sdml.store.state.scanned import Scan
 
-# Threads that wait to be harvested, for each site: ten a day, however busy it is.
-HARVEST_SAMPLE = 30
-
 
 class Scanner:
     def __init__(
-        self, state: Database, model: CurrentModel, backlog: Backlog, health: Health, timing: Timing
+        self,
+        state: Database,
+        model: CurrentModel,
+        harvest: Harvest,
+        backlog: Backlog,
+        health: Health,
+        timing: Timing,
     ) -> None:
-        self.survivors: SimpleQueue[Post] = SimpleQueue()  # ordinary ham, on its way to the corpus
+        self._harvest = harvest
         self._state = state
         self._model = model
         self._backlog = backlog
@@ -70,7 +72,7 @@ class Scanner:
         if reply.page.unreadable:
             health.warn("bad item", site=site, detail="The API sent a post that sdml cannot read.")
         for post in reply.survivors(stored, seen_by=now - self._timing.harvest):
-            self.survivors.put(post)
+            self._harvest.survivors.put(post)
 
     def _first_looks(self, reply: Reply, scans: list[Scan], lead: float) -> set[Job]:
         """The rechecks that newly scored texts call for."""
@@ -86,7 +88,7 @@ class Scanner:
                 jobs.update(followups.watch(site, thread, age=0, now=now, timing=timing))
             elif scan.flagged_at is None:
                 unflagged.add(thread)
-        sample = islice(unflagged, max(HARVEST_SAMPLE - self._backlog.held(site, "harvest"), 0))
+        sample = islice(unflagged, max(self._harvest.sample - self._backlog.held(site, "harvest"), 0))
         return jobs | {Job.later("harvest", site, now + timing.harvest, question_id=each) for each in sample}
 
     def _next_looks(self, reply: Reply, stored: Stored, quota: Quota, lead: float) -> Iterator[Job]:

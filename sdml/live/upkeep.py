@@ -1,16 +1,14 @@
 """The slow chores: harvesting ham, expiry, and the warnings that come with age."""
 
 import time
-from queue import SimpleQueue
 
 from sdml.clock import DAY
+from sdml.live.harvest import Harvest
 from sdml.live.monitor.health import Health
 from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import EVENTS
-from sdml.post import Post
 from sdml.settings import Settings
 from sdml.store import notes
-from sdml.store.corpus import labelled
 from sdml.store.database import Storage, StorageError
 from sdml.store.models.prepared import active_model
 from sdml.store.state import scanned
@@ -25,13 +23,13 @@ class Upkeep:
         self,
         settings: Settings,
         storage: Storage,
-        survivors: SimpleQueue[Post],
+        harvest: Harvest,
         backlog: Backlog,
         health: Health,
     ) -> None:
         self._settings = settings
         self._storage = storage
-        self._survivors = survivors
+        self._harvest = harvest
         self._backlog = backlog
         self._health = health
 
@@ -50,20 +48,12 @@ class Upkeep:
                 self._health.report(problem, warning)
             else:
                 self._health.resolve(problem)
-        self._harvest()
-        return None
-
-    def _harvest(self) -> None:
-        if self._survivors.empty():
-            return
         try:
-            with self._storage.corpus.write() as connection:
-                posts = [self._survivors.get() for _ in range(min(self._survivors.qsize(), 1000))]
-                known = labelled.find(connection, [post.key for post in posts])
-                labelled.add(connection, [post for post in posts if post.key not in known])
+            self._harvest.store()
         except StorageError as error:
             # An import or a refresh may hold the corpus for minutes, which is no fault.
             self._health.warn("harvest put off", detail=str(error))
+        return None
 
 
 def warnings(storage: Storage, now: float) -> dict[Problem, str | None]:

@@ -30,14 +30,13 @@ def back_up(storage: Storage, folder: Path) -> list[Path]:
 
 def copy_file(database: Database, target: Path) -> None:
     target.touch(PRIVATE)
-    try:
-        with closing(sqlite3.connect(target)) as copy:
-            with database.read() as connection:
-                _driver(connection).backup(copy)
+    with database.read() as connection, closing(sqlite3.connect(target)) as copy:
+        try:
+            _driver(connection).backup(copy)
             _check(copy, database)
             copy.execute(f"PRAGMA user_version = {1 + secrets.randbits(30)}")  # see `FileIdentity`
-    except sqlite3.Error as error:
-        raise SdmlError(f"Cannot copy {database.path}: {error}.") from None
+        except sqlite3.Error as error:
+            raise SdmlError(f"Cannot copy {database.path}: {error}.") from None
 
 
 def check_integrity(database: Database) -> None:

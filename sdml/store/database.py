@@ -1,5 +1,6 @@
 """Opening the SQLite files, and bringing them to this release's format."""
 
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -82,10 +83,11 @@ class Database:
                 self._check_in_place(file)
         except IntegrityError:
             raise
-        except DatabaseError as error:
-            if getattr(error.orig, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise self.damaged(error.orig) from error
-            raise StorageError(f"Cannot use the database {self.path}: {error.orig}.") from error
+        except (DatabaseError, sqlite3.DatabaseError) as error:  # the second from a blob or a backup
+            cause = getattr(error, "orig", error)
+            if getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                raise self.damaged(cause) from error
+            raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
         except msgspec.DecodeError as error:
             raise self.damaged("a stored value cannot be read") from error
 

@@ -1,5 +1,8 @@
 import signal
+import sys
+import time
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from live_helpers import FAST, SITE, Process, query, stored, until
@@ -11,6 +14,10 @@ from sdml.live.daemon import Daemon
 from sdml.settings.load import load_settings
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
+
+sys.path.append(str(Path(__file__).parents[2] / "scripts"))
+from simulation.clock import Clock
+from simulation.rig import Rig
 
 KEY = "invented((key"
 
@@ -85,3 +92,30 @@ def spawn(sdml):
     yield spawn
     for process in processes:
         process.stop(signal.SIGKILL)
+
+
+@pytest.fixture
+def rig(sdml, stand_in):
+    """The daemon on a controlled clock, for whatever takes minutes or days. Call `start` on it."""
+    sdml.configure(daemon={"stall_seconds": 1e6}, metasmoke={"follow": False})
+    with Clock(time.time()).installed() as clock, capture_logs() as logs:
+        stand_in.clock = lambda: clock.true
+        rig = RigWithLogs(sdml.config, stand_in, clock, tick=600)
+        rig.logs = logs
+        yield rig
+        rig.stop()
+
+
+class RigWithLogs(Rig):
+    def logged(self, event):
+        return [entry for entry in self.logs if entry["event"] == event]
+
+    def row(self, post):
+        sql = "SELECT * FROM posts WHERE site = ? AND id = ?"
+        return next(iter(query(self.config.with_name("sdml.db"), sql, post.site, post.id)), None)
+
+    def scan(self, post, **how):
+        """Publish a post, give the daemon the usual few seconds, and return its row."""
+        self.publish(post, **how)
+        self.run(10)
+        return self.row(post)

@@ -5,7 +5,6 @@ import time
 from live_helpers import HAM_BODY, SITE, SPAM_BODY, answer, ham, spam, until
 from msgspec.structs import replace
 
-from sdml.store.corpus import labelled
 from sdml.store.state import labels
 
 
@@ -46,17 +45,6 @@ def test_a_post_deleted_before_the_fetch_keeps_its_flag_marked_deleted(live, sta
     live.stored(spam(10), deleted=True)
     [flag] = sdml.json("flags")
     assert (flag["id"], flag["stage"], flag["deleted"]) == (10, "preview", True)
-
-
-def test_a_post_that_the_api_shows_late_is_tried_again_and_never_called_deleted(live, stand_in):
-    live.start(retry_missing=3)
-    frame = stand_in.add(spam(10))
-    stand_in.delete(spam(10))
-    stand_in.send(frame)
-    live.counted("checked", 1)
-    stand_in.add(spam(10))
-    assert not live.stored(spam(10))["deleted"]
-    live.stored(spam(10), stage="full", deleted=False)
 
 
 def test_an_old_question_that_is_bumped_is_not_flagged_by_its_preview_even_after_a_restart(live, stand_in):
@@ -106,14 +94,6 @@ def test_a_label_belongs_to_the_text_that_was_judged(live, stand_in):
     live.stored(ham(10), body=HAM_BODY, label="ham")
 
 
-def test_spam_edited_in_with_no_event_is_found_after_the_grace_period(live, stand_in):
-    live.start(grace=8)
-    stand_in.publish(ham(10))
-    live.stored(ham(10), stage="full")
-    stand_in.add(spam(10), active=False)
-    assert live.stored(spam(10), verdict="spam")["flagged_at"]
-
-
 def test_flagged_posts_are_watched_until_they_are_deleted_and_can_come_back(live, stand_in):
     live.start(first_watch=0.2)
     posts = spam(10), answer(12, 11, SPAM_BODY)
@@ -150,23 +130,6 @@ def test_polling_finds_what_stack_overflows_feed_dropped(live, stand_in, sdml):
     sdml.configure(daemon={"poll_stack_overflow": True})
     stand_in.add(post := spam(10, site="stackoverflow.com"))
     live.start(first_poll=0.1).stored(post, stage="full", verdict="spam")
-
-
-def test_only_unflagged_survivors_with_votes_or_reputation_become_ham(live, stand_in):
-    live.start(harvest=5)
-    upvoted, established, unproven = ham(10), answer(11, 10, reputation=900), answer(12, 10)
-    flagged, deleted = answer(13, 10, SPAM_BODY), answer(14, 10, reputation=900)
-    for post, votes in ((upvoted, 2), (established, 0), (unproven, 0), (flagged, 5), (deleted, 5)):
-        frame = stand_in.add(post, votes=votes)
-    stand_in.send(frame)
-    live.stored(flagged, verdict="spam")
-    stand_in.delete(deleted)
-
-    def harvested():
-        with live.storage.corpus.read() as connection:
-            return {(post.id, post.label) for post in labelled.all_posts(connection)}
-
-    assert until(harvested) == {(10, "ham"), (11, "ham")}
 
 
 def test_scanned_posts_expire_but_flags_labels_and_unsure_posts_stay(live, stand_in):

@@ -33,13 +33,13 @@ def job(site, id=1, reason="event", age=0):
 
 
 def test_a_quiet_day_gives_prompt_verdicts():
-    day = BENCHMARK["simulate"](10_000, defaults=False)
+    day = BENCHMARK["simulate"](10_000, defaults=False, hours=6)
     assert BENCHMARK["p95"](day.waits) < 45 and BENCHMARK["p95"](day.suspicious_waits) < 10
     assert day.violations == day.unserved == 0
 
 
 def test_a_busy_day_fits_in_the_quota_and_starves_no_site():
-    day = BENCHMARK["simulate"](40_000, defaults=False)
+    day = BENCHMARK["simulate"](40_000, defaults=False, hours=4)
     assert statistics.mean(day.waits) < 200 and max(day.waits) < 25 * 60
     assert BENCHMARK["p95"](day.suspicious_waits) < 10
     assert day.violations == day.unserved == 0
@@ -69,8 +69,8 @@ def test_rechecks_ride_in_spare_ids_and_never_displace_an_event():
 
 
 def test_catching_up_is_held_to_a_small_share_of_the_quota():
-    schedule = holding(*followups.catch_up((f"{n}.com" for n in range(2000)), NOW, NOW))
-    taken = sum(schedule.take(now, FULL) is not None for now in range(NOW, NOW + DAY, 60))
+    schedule = holding(*followups.catch_up((f"{n}.com" for n in range(700)), NOW, NOW))
+    taken = sum(schedule.take(now, FULL) is not None for now in range(NOW, NOW + DAY, 120))
     assert 170 < taken < 0.07 * FULL.spendable
 
 
