@@ -82,8 +82,8 @@ def fill(storage: Storage, flags: int, ordinary: int) -> None:
                     labels.record(connection, each.post, label, who="bench")
     with storage.state.write() as connection:
         for age in range(0, MONTH, 60):
-            levels = dict.fromkeys(daemon_state.Sample.__struct_fields__, age % 97) | {"at": now - age}
-            daemon_state.add_sample(connection, daemon_state.Sample(**levels), keep_from=0)
+            levels = dict.fromkeys(daemon_state.Pulse.__struct_fields__, age % 97) | {"at": now - age}
+            daemon_state.add_pulse(connection, daemon_state.Pulse(**levels), keep_from=0)
 
 
 def milliseconds(session: requests.Session, url: str) -> float:

@@ -119,8 +119,8 @@ def test_the_dashboard_counts_posts_flags_and_labels_net_of_undo(office):
     office.scan(6, at=time.time() - 3 * 86400, site="askubuntu.com")
     with office.storage.state.write() as connection:
         levels = {"queue": 0, "queue_delay": 0, "feed_age": 120, "quota_remaining": 4321}
-        sample = daemon_state.Sample(at=time.time(), events=1, checked=1, posts=1, flags=0, **levels)
-        daemon_state.add_sample(connection, sample, keep_from=0)
+        sample = daemon_state.Pulse(at=time.time(), events=1, checked=1, posts=1, flags=0, **levels)
+        daemon_state.add_pulse(connection, sample, keep_from=0)
     url = office.serve()
     for post, label in zip(flags, ["spam", "ham", "spam", "ham"], strict=True):
         judge(url, post, label)

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from sdml.clock import MINUTE, duration
 from sdml.errors import SdmlError
 from sdml.live.flagging import try_model
+from sdml.live.monitor.charcoal_checks import charcoal_checks
 from sdml.live.schedule.followups import POLLED_SITE
 from sdml.live.upkeep import warnings
 from sdml.quota import KEYLESS_QUOTA, QuotaSpent
@@ -54,6 +55,7 @@ class Doctor:
             "feed": self._check_feed,
             "api": self._check_api,
             "metasmoke": self._check_metasmoke,
+            **charcoal_checks(self._settings, self._storage.state),
         }
         for name, check in checks.items():
             try:

@@ -16,7 +16,7 @@ from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import Timing
 from sdml.store.database import Storage
 from sdml.store.state import daemon_state
-from sdml.store.state.daemon_state import Problem, Sample, Status
+from sdml.store.state.daemon_state import Problem, Pulse, Status
 from sdml.store.state.limiter import Limiter
 
 HISTORY_DAYS = 30
@@ -101,7 +101,7 @@ class Reporter(Collector):
             daemon_state.write_status(change.connection, status)
             self._limiter.clock.mark(change.connection)
             if is_sample_due:
-                sample = Sample(
+                pulse = Pulse(
                     at=now,
                     events=new["events"],
                     checked=new["checked"],
@@ -112,7 +112,7 @@ class Reporter(Collector):
                     feed_age=status.feed_age(now),
                     quota_remaining=status.quota_remaining,
                 )
-                daemon_state.add_sample(change.connection, sample, keep_from=now - HISTORY_DAYS * DAY)
+                daemon_state.add_pulse(change.connection, pulse, keep_from=now - HISTORY_DAYS * DAY)
         if is_sample_due:
             self._sampled, self._sampled_at = counts, time.monotonic()
         if status.unchecked_share >= WARN_OF_UNCHECKED_FROM and status.queue_delay > 1800:

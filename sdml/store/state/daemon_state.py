@@ -39,8 +39,8 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
         return now - (self.last_event_at or self.started_at)
 
 
-class Sample(msgspec.Struct, frozen=True, kw_only=True):
-    """About a minute of the daemon's life: four counts since the last sample, then four levels."""
+class Pulse(msgspec.Struct, frozen=True, kw_only=True):
+    """About a minute of the daemon's life: four counts since the last pulse, then four levels."""
 
     at: float
     events: int
@@ -56,7 +56,7 @@ class Sample(msgspec.Struct, frozen=True, kw_only=True):
 history = Table(
     "history",
     MetaData(),
-    *(Column(each.name, Float if each.type is float else Integer) for each in msgspec.structs.fields(Sample)),
+    *(Column(each.name, Float if each.type is float else Integer) for each in msgspec.structs.fields(Pulse)),
 )
 
 
@@ -96,8 +96,8 @@ def write_status(connection: Connection, status: Status) -> None:
     notes.write(connection, "status", status)
 
 
-def add_sample(connection: Connection, sample: Sample, *, keep_from: float) -> None:
-    connection.execute(history.insert().prefix_with("OR REPLACE"), msgspec.structs.asdict(sample))
+def add_pulse(connection: Connection, pulse: Pulse, *, keep_from: float) -> None:
+    connection.execute(history.insert().prefix_with("OR REPLACE"), msgspec.structs.asdict(pulse))
     connection.execute(history.delete().where(history.c.at < keep_from))
 
 
