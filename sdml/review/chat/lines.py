@@ -19,7 +19,8 @@ SIGNATURE = "[ sdml ]"
 LONGEST_LINE = 500
 MOST_CLUES = 8
 # Room for a wave's heading, one post's text and its reasons. The links get the rest.
-WAVE_LINKS = 230
+WAVE_LINKS = 260
+_OWN_LINK = re.compile(r"\[([\w.-]+)\]\((https://[^)]+)\)")
 
 
 def inert(text: str, longest: int = 150) -> str:
@@ -38,7 +39,21 @@ def fit(text: str, longest: int = LONGEST_LINE) -> str:
 
 
 def link(post: Post) -> str:
-    return f"[{post.site}]({post.link})" if re.match(HOST_PATTERN, post.site or "") else inert(post.key)
+    name = (post.site or "").removesuffix(".com").removesuffix(".stackexchange")
+    return f"[{name}]({post.link})" if re.match(HOST_PATTERN, post.site or "") else inert(post.key)
+
+
+def pieces(line: str) -> list[tuple[str, str]]:
+    """One of sdml's lines as chat shows it: runs of words, each with its address if it is a link.
+
+    >>> pieces(":12 See [diy](https://diy.stackexchange.com/a/1).")
+    [('See ', ''), ('diy', 'https://diy.stackexchange.com/a/1'), ('.', '')]
+    """
+    first, *rest = _OWN_LINK.split(re.sub(r"^:\d+ ", "", line))
+    found = [(first, "")]
+    for name, address, words in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        found += [(name, address), (words, "")]
+    return found
 
 
 def about(post: Post, longest: int = 100) -> str:
@@ -51,10 +66,9 @@ def about(post: Post, longest: int = 100) -> str:
 def flag_line(wave: Wave) -> tuple[str, list[Post]]:
     """The line, and the posts that a reply to it labels: only those that it links."""
     lead = wave.lead
-    why = f"Reasons: {inert(lead.reasons, 200)}" if lead.reasons else ""
     if len(wave.members) == 1:
-        line = f"{SIGNATURE} {percent(lead.p_spam)} spam on {link(lead.post)}: {about(lead.post)}. {why}"
-        return fit(line.rstrip()), [lead.post]
+        line = f"{SIGNATURE} {percent(lead.p_spam)} spam on {link(lead.post)}: {about(lead.post)}."
+        return _with_reasons(line, lead.reasons), [lead.post]
     # An established author may only be quoting the spam, and so takes a look of their own on the page.
     posts = [
         lead.post,
@@ -64,10 +78,17 @@ def flag_line(wave: Wave) -> tuple[str, list[Post]]:
         posts.pop()
     rest = f" and {more} more" if (more := len(wave.members) - len(posts)) else ""
     line = (
-        f"{SIGNATURE} Wave of {wave.summary}, {inert(wave.reason, 50)}: {', '.join(map(link, posts))}{rest}. "
-        f"{percent(lead.p_spam)} spam: {about(lead.post, 50)}. {why}"
+        f"{SIGNATURE} Wave of {wave.summary}, {inert(wave.reason, 45)}: {', '.join(map(link, posts))}{rest}. "
+        f"{percent(lead.p_spam)} spam: {about(lead.post, 40)}."
     )
-    return fit(line.rstrip()), posts
+    return _with_reasons(line, lead.reasons), posts
+
+
+def _with_reasons(line: str, why: str) -> str:
+    """With as many whole reasons as there is room for."""
+    whole = f"{line} Reasons: {inert(why, 200)}" if why else line
+    cut = fit(whole)
+    return cut.rpartition(", ")[0] if cut != whole and ", " in cut[len(line) :] else cut
 
 
 def refusal(error: SdmlError) -> str:

@@ -36,11 +36,18 @@ async function poll() {
   timer = setTimeout(poll, strip.children.length ? BUSY_MS : IDLE_MS);
 }
 
+// The label buttons are off while a post is coming on screen.
+function canHaveBeenRead(article) {
+  const { top, bottom } = article.getBoundingClientRect();
+  return $("[data-action=spam]").getAttribute("aria-disabled") !== "true" && top < innerHeight && bottom > 0;
+}
+
 async function write(button) {
   const act = button.dataset.write;
   if (act === "take-back") return send("/charcoal/outbox/take-back", { id: Number(button.closest("li").dataset.id) });
   const article = $(".open article[data-post]");
   if (!article) return;
+  if (!canHaveBeenRead(article)) return toast("Nothing was sent: the post was changing, or is out of sight.");
   const { post, hash } = article.dataset;
   if (act === "report" && !confirm(`Report ${post}?\n\n${button.dataset.warning}`)) return;
   const [site, id] = post.split("/");

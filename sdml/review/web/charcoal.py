@@ -12,8 +12,9 @@ from sdml.clock import duration
 from sdml.review.charcoal import comparison, giving
 from sdml.review.charcoal.following import HEARD_UNTIL
 from sdml.review.chat.bot import STOPPED
+from sdml.review.chat.lines import pieces
 from sdml.review.web.context import desk, identity
-from sdml.review.web.queue import json_body as json_body
+from sdml.review.web.queue import json_body
 from sdml.store import notes
 from sdml.store.state import reported
 from sdml.store.state.charcoal import heard, outbox, transcript
@@ -47,6 +48,7 @@ def page() -> str:
             chat_stopped=notes.read(connection, STOPPED, str),
             reports=heard.newest(connection, MOST_SHOWN),
             writes=outbox.newest(connection, MOST_SHOWN),
+            pieces=pieces,
             lines=transcript.newest(connection, MOST_SHOWN)[::-1],
         )
 
