@@ -16,7 +16,7 @@ import requests
 from sdml.model.score import Score
 from sdml.post import Post
 from sdml.store.database import Storage
-from sdml.store.state import daemon_state, labels, reported, scanned
+from sdml.store.state import daemon_state, labels, recording, reported, scanned
 
 MONTH = 30 * 86400
 CONFIG = """database = "sdml.db"
@@ -72,7 +72,7 @@ def fill(storage: Storage, flags: int, ordinary: int) -> None:
     for start in range(0, total, 1000):
         scans = [scan(id) for id in range(start, min(start + 1000, total))]
         with storage.state.write() as connection:
-            scanned.record(connection, scans, now)
+            recording.record(connection, scans, now)
             reported.record(
                 connection, {s.post.id + 1: rng.random() < 0.8 for s in scans if s.flagged_at}, now
             )

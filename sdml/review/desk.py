@@ -1,6 +1,5 @@
 """What an operator does, whether on the page or in a terminal."""
 
-import getpass
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -196,7 +195,3 @@ class Desk:
 
 def new_action() -> str:
     return uuid4().hex
-
-
-def local_user() -> str:
-    return getpass.getuser()

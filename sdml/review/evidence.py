@@ -65,7 +65,7 @@ def for_and_against(clues: Sequence[Clue], most: int) -> tuple[list[Clue], list[
     return [clue for clue in ranked if clue.weight > 0][:most], [c for c in ranked if c.weight < 0][:most]
 
 
-def number_pattern(digits: str) -> str:
+def _number_pattern(digits: str) -> str:
     """Matches these digits in folded text, however they are spaced or disguised."""
     return r"[\W_]{0,3}".join(_DISGUISED_DIGITS.get(digit, digit) for digit in digits)
 
@@ -73,5 +73,5 @@ def number_pattern(digits: str) -> str:
 def _pattern(text: str) -> re.Pattern[str]:
     if text.isdecimal() and len(text) >= 7:
         # A stored number has lost its country code, which may be written against it.
-        return re.compile(r"\d{0,3}" + number_pattern(text))
+        return re.compile(r"\d{0,3}" + _number_pattern(text))
     return re.compile(r"\W{1,3}".join(map(re.escape, text.split())))

@@ -36,13 +36,14 @@ def followed(state: Database, wanted: Filter, limit: int) -> Iterator[ScannedPos
 
     polled = time.time()
     with state.read() as connection:
-        known, new = recent(polled), list(search.find(connection, wanted, limit))
+        known, new = set(recent(polled)), list(search.find(connection, wanted, limit))
     while True:
         yield from reversed(new)
         time.sleep(POLL_SECONDS)
         with state.read() as connection:
-            latest, polled = recent(polled), time.time()
-        known, new = latest, [item for key, item in latest.items() if key not in known]
+            latest, polled = recent(min(polled, time.time())), time.time()
+        new = [item for key, item in latest.items() if key not in known]
+        known |= latest.keys()  # all of them, since a clock that is set back brings old flags into the window
 
 
 def writer(style: str, out: TextIO) -> Callable[[ScannedPost], object]:

@@ -40,7 +40,9 @@ def _meant(connection: Connection, kind: str, value: str, site: str) -> list[Lis
         return [standing.entry]
     # A simplified entry no longer has the key of the words that added it, but it does hit them.
     column = list_entries.entries.c
-    simplified = list_entries.in_force(connection, column.simplified, column.kind == kind, column.site == site)
+    simplified = list_entries.in_force(
+        connection, column.simplified, column.kind == kind, column.site == site
+    )
     typed = f"https://{entry.value}" if kind == "domain" else value
     hits = Lists.of(simplified).matching(read(Post(body=escape(typed))))
     whole = (hit for hit in hits if kind != "phrase" or hit.needles == entry.needles)

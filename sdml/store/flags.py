@@ -12,7 +12,7 @@ from sdml.model.score import Score
 from sdml.model.scorer import Scorer
 from sdml.post import Post
 from sdml.store.database import Database
-from sdml.store.state import scanned
+from sdml.store.state import recording, scanned
 from sdml.store.state.scanned import Origin, Scan, Stage
 
 FlagEvent = Literal["flag", "confirmed", "withdrawn"]
@@ -47,7 +47,7 @@ def store(
     """Store texts that were just fetched and scored."""
     before = scanned.by_key(connection, [scan.post for scan in scans])
     outcomes = [_outcome(scan, before.get(scan.post.key), now) for scan in scans]
-    scanned.record(connection, [outcome.scan for outcome in outcomes], now, origin)
+    recording.record(connection, [outcome.scan for outcome in outcomes], now, origin)
     return outcomes
 
 
@@ -93,7 +93,7 @@ def update(state: Database, scans: Sequence[Scan], origin: Origin) -> list[FlagO
         outcomes = []
         for old, scan in _stale(connection, scans):
             outcomes.append(outcome := _outcome(scan, old, time.time()))
-            scanned.set_score(connection, old, outcome.scan, origin)
+            recording.set_score(connection, old, outcome.scan, origin)
     return outcomes
 
 

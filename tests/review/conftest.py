@@ -16,7 +16,7 @@ from sdml.settings.load import load_settings
 from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.state import scanned, search
+from sdml.store.state import recording, scanned, search
 
 CHROMIUM_FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 PATIENCE_SECONDS = 30
@@ -61,7 +61,7 @@ class Office:
                 at - 0.5 * bool(flagged_at),
                 flagged_at,
             )
-            scanned.record(connection, [scan], at)
+            recording.record(connection, [scan], at)
         self.scores[post] = scan.score
         return post
 

@@ -69,6 +69,8 @@ def test_nothing_replaces_a_colleagues_entry_unseen(office):
     form = {"step": "add", "kind": "domain", "value": "docs.example", "action": "block"}
     reply = requests.post(url, form)
     assert (reply.status_code, "ada put it on the allow list" in reply.text) == (409, True)
-    assert "allowed by ada" in requests.post(f"{url}/contacts", json={"contacts": ["domain:docs.example"]}).text
+    assert (
+        "allowed by ada" in requests.post(f"{url}/contacts", json={"contacts": ["domain:docs.example"]}).text
+    )
     assert requests.post(url, form | {"value": "no dots"}).status_code == 400
     assert own(office) == [("allow", "docs.example")]

@@ -49,7 +49,7 @@ labels = Table(
     Column("undoes", Text),  # the action whose undoing wrote this row
     Column("post", LargeBinary),  # what it teaches, in the post format
 )
-# Named here, not imported, because `scanned` asks this module for each post's label.
+# Named here, not imported, so that reading the log needs nothing of the scanned posts.
 _posts = sql.table(
     "posts", *map(sql.column, ("site", "id", "text_hash", "preview_hash", "label", "last_label", "feedback"))
 )

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from sqlalchemy import BindParameter, Connection, CursorResult, Row, bindparam, select, text
+from sqlalchemy import BindParameter, Connection, CursorResult, Row, bindparam, text
 
 from sdml.model.score import Clue, Verdict, reasons
 from sdml.post import Post
-from sdml.store.corpus import labelled
 from sdml.store.state.labels import Judgement
 from sdml.store.state.scanned import Stage, clues_of, post_of
 from sdml.text.folding import fold
@@ -111,15 +110,6 @@ def count(connection: Connection, wanted: Filter, most: int = MOST_COUNTED) -> i
 def get(connection: Connection, site: str, id: int) -> ScannedPost | None:
     query = text(f"{_SELECT} posts WHERE site = :site AND id = :id")
     return next(map(_item, connection.execute(query, {"site": site, "id": id})), None)
-
-
-def newest_in_corpus(connection: Connection, label: str, limit: int) -> Iterator[tuple[str, Post]]:
-    """Keys and posts from the corpus's database."""
-    newest = (
-        select(labelled.posts.c.seq).filter_by(label=label).order_by(labelled.posts.c.seq.desc()).limit(limit)
-    )
-    query = select(labelled.posts.c.key, labelled.posts.c.post).where(labelled.posts.c.seq.in_(newest))
-    return ((key, labelled.decode_post(post)) for key, post in connection.execute(query))
 
 
 def _run(connection: Connection, query: str, values: dict[str, Any]) -> CursorResult[Any]:
