@@ -16,6 +16,7 @@ FEW_RARE = 16
 FEWEST_SHARED = 2
 SOUGHT_AT_ONCE = 256
 BINS_AT_ONCE = 8
+_ROW = 0xFFFFFFFF  # the low half of a pair of numbers that is packed for sorting
 
 
 class Matches(NamedTuple):
@@ -34,15 +35,15 @@ class Index:
         self._sketches = sketches
         self._slots = min(2 ** (4 * len(sketches)).bit_length(), COMMON)  # for each bin
         self._ends = np.zeros(BINS * self._slots + 1, np.int32)
-        limits, holders = _limits(sketches), []
+        limits, done = _limits(sketches), 0
+        self._holders = np.empty(np.count_nonzero(sketches < limits), np.int32)
         # A few bins at a time, because sorting takes several times the memory of what it sorts.
         for first in range(0, BINS, BINS_AT_ONCE):
-            slots, rows = self._keys(sketches[:, first : first + BINS_AT_ONCE], limits)
-            holders.append(np.sort(slots << 32 | rows).astype(np.int32))
+            slots, rows = self._keys(sketches[:, first : first + BINS_AT_ONCE].copy(), limits)
+            self._holders[done : (done := done + len(rows))] = np.sort(slots << 32 | rows) & _ROW
             size, start = BINS_AT_ONCE * self._slots, first * self._slots + 1
             self._ends[start : start + size] = np.bincount(slots, minlength=size)
-        np.cumsum(self._ends, out=self._ends)
-        self._holders = np.concatenate(holders)
+        np.cumsum(self._ends, dtype=np.int32, out=self._ends)
 
     def near(self, sketches: Array) -> Matches:
         """Each of these sketches with the rows that share some values with it."""
@@ -63,12 +64,13 @@ class Index:
             np.repeat(rows << 32, counts) | self._holders.take(places), return_counts=True
         )
         pairs = pairs[shared >= FEWEST_SHARED]
-        return pairs >> 32, pairs & 0xFFFFFFFF
+        return pairs >> 32, pairs & _ROW
 
     def _keys(self, values: Array, limits: Array) -> tuple[Array, Array]:
         """The slot of each value that is looked up, and its row."""
-        rows, bins = np.nonzero(values < limits)
-        return bins * self._slots + (values[rows, bins] & (self._slots - 1)), rows
+        width, cells = values.shape[1], np.flatnonzero(values < limits)
+        slots = np.arange(width, dtype=np.int32) * self._slots + (values & (self._slots - 1))
+        return slots.take(cells).astype(np.int64), cells // width
 
 
 def near_copies(sketches: Array, overlap: float = COPY) -> tuple[Array, Array]:
