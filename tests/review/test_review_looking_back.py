@@ -73,7 +73,7 @@ def test_a_label_finds_copies_and_the_authors_other_posts_even_after_a_restart(w
     assert watch.queue() == []
     watch.label(labelled, "spam")
     watch.restart()
-    assert watch.queue() == [[2], [3]] or watch.queue() == [[3], [2]]
+    assert sorted(watch.queue()) == [[2], [3]]
 
 
 def test_taking_a_label_back_releases_what_it_raised(watch):
@@ -82,6 +82,16 @@ def test_taking_a_label_back_releases_what_it_raised(watch):
     watch.label(labelled, "spam")
     assert watch.queue() == [[2]]
     watch.label(labelled, None)
+    assert watch.queue() == []
+
+
+def test_a_list_entry_looks_back_and_its_removal_releases_the_posts(sdml, watch):
+    watch.scan(1, reputation=900)
+    watch.scan(2, "")
+    assert watch.queue() == []
+    sdml("block", "domain", "quillomatic.example")
+    assert watch.queue() == [[1]]
+    sdml("unlist", "domain", "quillomatic.example")
     assert watch.queue() == []
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from math import log
 from typing import NamedTuple
 
 from sdml.model.memory.shelves import Shelves, Tally
 from sdml.model.memory.weights import CERTAIN, CONTACT
-from sdml.text.popularity import popularity
+from sdml.text.popularity import OBSCURE, popularities
 from sdml.text.words import Array
 
 # Flagging an honest post costs more than missing spam, so it takes more than this many spam to outweigh one.
@@ -53,9 +54,7 @@ class Contacts:
 
     def records(self, contacts: Collection[str]) -> dict[str, Record]:
         """For those that are neither allowed nor popular."""
-        obscure = [
-            contact for contact in contacts if contact not in self.allowed and not _is_popular(contact)
-        ]
+        obscure = _obscure({*contacts} - self.allowed) if contacts else []
         if not obscure:
             return {}
         tallies, records = self.shelves.tallies(obscure), {}
@@ -71,7 +70,9 @@ class Contacts:
         return {name for name, record in self.records(contacts).items() if record.tainted or not record.ham}
 
 
-def _is_popular(contact: str) -> bool:
-    kind, _, value = contact.partition(":")
+def _obscure(contacts: Collection[str]) -> list[str]:
+    domains = [contact for contact in contacts if contact.startswith("domain:")]
+    popular = set(compress(domains, popularities(name.removeprefix("domain:") for name in domains) > OBSCURE))
     # A link without a path is to the shared host itself.
-    return popularity(value) > 0 if kind == "domain" else kind == "link" and "/" not in value.rstrip("/")
+    popular.update(name for name in contacts if name.startswith("link:") and "/" not in name.rstrip("/"))
+    return [contact for contact in contacts if contact not in popular]

@@ -1,7 +1,7 @@
 """Finding waves that nobody has labelled yet: one text or obscure contact from several new accounts. Pure."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sdml.clock import HOUR
@@ -28,6 +28,7 @@ class Newcomer(NamedTuple):
     posted_at: float
     scored_at: float
     fingerprint: Fingerprint
+    raised: bool = False
 
 
 class Newcomers:
@@ -49,18 +50,25 @@ class Newcomers:
                 )
                 self._unexamined.add(position.seq)
 
-    def in_waves(self, rare: Rare, now: float) -> Iterator[tuple[Newcomer, WaveMember]]:
-        """The members of all waves, if the posts that were added since the last call can have changed any."""
+    def in_waves(self, rare: Rare, now: float) -> list[tuple[Newcomer, WaveMember]]:
+        """The members of waves that have not been raised yet."""
         if not self._unexamined:
-            return
+            return []
         self._posts = {seq: each for seq, each in self._posts.items() if abs(now - each.scored_at) < SECONDS}
         posts = list(self._posts.values())
-        if self._has_news(posts, rare):
-            for members, contacts in group_fingerprints([each.fingerprint for each in posts], rare):
-                for each in _crowded([posts[member] for member in members]):
-                    contact = min(each.fingerprint.contacts.intersection(contacts), default=None)
-                    shared = contact.partition(":")[2] if contact else "nearly the same text"
-                    yield each, WaveMember(each.text_hash, shared)
+        if not self._has_news(posts, rare):
+            return []
+        return [
+            (each, WaveMember(each.text_hash, _shared(each, contacts)))
+            for members, contacts in group_fingerprints([each.fingerprint for each in posts], rare)
+            if len(members) >= FEWEST_ACCOUNTS
+            for each in _crowded([posts[member] for member in members])
+            if not each.raised
+        ]
+
+    def note_raised(self, posts: Iterable[Newcomer]) -> None:
+        """Until this is called, `in_waves` finds the same again, so a failure to store them loses nothing."""
+        self._posts.update((each.seq, each._replace(raised=True)) for each in posts)
         self._unexamined.clear()
 
     def _has_news(self, posts: list[Newcomer], rare: Rare) -> bool:
@@ -72,6 +80,11 @@ class Newcomers:
             return True
         near = Index(sketches_of(new)).near(sketches_of([each.fingerprint for each in posts]))
         return int((near.overlap >= COPY).sum()) > len(new)  # each is a copy of itself
+
+
+def _shared(post: Newcomer, of_wave: list[str]) -> str:
+    contact = min(post.fingerprint.contacts.intersection(of_wave), default=None)
+    return contact.partition(":")[2] if contact else "nearly the same text"
 
 
 def _crowded(posts: list[Newcomer]) -> list[Newcomer]:

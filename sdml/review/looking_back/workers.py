@@ -1,111 +1,107 @@
-"""The background work that rescores stored posts. It reads the database, so any process can set it off."""
+"""The background work that looks back. It follows the database, so any process can set it off."""
 
 import time
-from collections.abc import Collection, Sequence
 
-import structlog
-
+from sdml.lists.matcher import Lists
 from sdml.model.memory.adviser import is_remembered
 from sdml.model.memory.entries import authors
-from sdml.model.score import reasons
-from sdml.post import Post
 from sdml.review.looking_back import window
 from sdml.review.looking_back.newcomers import Newcomers
-from sdml.store import flags, notes
+from sdml.review.looking_back.rescoring import Rescorer
+from sdml.store import notes
 from sdml.store.current import CurrentModel
 from sdml.store.database import Database
-from sdml.store.state import labels, search
+from sdml.store.state import labels, list_entries
 from sdml.store.state.memory import recent, wave_members
-from sdml.store.state.scanned import Scan
 from sdml.text.copies.minhash import sketch
 from sdml.text.reading import read
 from sdml.workers import Worker
 
-log = structlog.get_logger()
 EVERY = 1
-LABELS_AT_ONCE, READ_AT_ONCE = 1000, 500
-# Few, so that a preview never waits long for the interpreter.
-RESCORED_AT_ONCE = 32
-_RANK = {"ham": 0, "unsure": 1, "spam": 2}
-# The notes that say how far the label log and the lists have been looked back for.
-_LABELS_NOTE, _LISTS_NOTE = "looked back for labels", "looked back for lists"
+LABELS_AT_ONCE, READ_AT_ONCE = 1000, 300
+# These notes say how far the look-back has come, so that it also covers what happened while nothing ran.
+_LAST_LABEL, _LAST_ENTRY = "looked back for label", "looked back for list entry"
 
 
 def looking_back(state: Database, model: CurrentModel) -> list[Worker]:
-    work = _LookBack(state, model)
-    return [Worker("looking back", work.for_labels_and_waves, EVERY)]
+    return [Worker("looking back", _LookBack(state, model).step, EVERY)]
 
 
 class _LookBack:
     def __init__(self, state: Database, model: CurrentModel) -> None:
-        self._state, self._model = state, model
+        self._state, self._model, self._rescorer = state, model, Rescorer(state, model)
         self._window, self._newcomers = window.Window(state), Newcomers()
-        self._raised: set[tuple[int, str]] = set()
+        self._stamps: dict[int, int] = {}
+        # While new list entries are being tried: those, the last one's id, and the posts that are left.
+        self._entries, self._last_entry, self._unread = Lists(), 0, list[int]()
 
-    def for_labels_and_waves(self) -> float | None:
+    def step(self) -> float | None:
+        """A little of each kind of work. It asks for no pause while some is left."""
         now = time.time()
         arrivals, sketches = self._window.advance(now)
         self._newcomers.add(arrivals, sketches, now)
         if len(arrivals) == window.BLOCK:
             return 0
         self._for_waves(now)
-        return self._for_labels(now)
+        return 0 if self._for_labels(now) | self._for_lists(now) else None
 
     def _for_waves(self, now: float) -> None:
-        members = list(self._newcomers.in_waves(lambda some: self._model.memory().rare(some), now))
-        if new := [
-            (post, member) for post, member in members if (post.seq, post.text_hash) not in self._raised
-        ]:
+        if new := self._newcomers.in_waves(lambda some: self._model.memory().rare(some), now):
             with self._state.write(wait_for_disk=False) as connection:
                 wave_members.add(connection, {post.key: member for post, member in new})
-            self._raise([post.seq for post, _ in new])
-            self._raised = {(post.seq, post.text_hash) for post, _ in members}
+            self._rescorer.promote([post.seq for post, _ in new])
+        self._newcomers.note_raised(post for post, _ in new)
 
-    def _for_labels(self, now: float) -> float | None:
+    def _for_labels(self, now: float) -> bool:
         with self._state.read() as connection:
-            since, last = notes.read(connection, _LABELS_NOTE, int) or 0, labels.last_revision(connection)
+            since, last = notes.read(connection, _LAST_LABEL, int) or 0, labels.last_revision(connection)
             if since >= last:
-                return None
+                return False
             until = min(since + LABELS_AT_ONCE, last)
             changes = labels.changes(connection, since, until)
-        # A cleared post that is no longer cleared was holding back the posts like it.
         rows = [change.after for change in changes if change.after and change.after.label == "spam"]
+        # A post that is no longer cleared was holding back those like it.
         rows += (change.before for change in changes if change.before and change.before.label == "ham")
         if readings := [read(row.post) for row in rows]:
             names = self._model.memory().rare({contact for each in readings for contact in each.contacts})
             names.update(name for row in rows for name in authors(row.post))
-            self._raise(self._window.matching(sketch([each.text for each in readings]), names))
+            self._rescorer.promote(self._window.matching(sketch([each.text for each in readings]), names))
         if any(change.before and change.before.label == "spam" for change in changes):
-            self._release(now)
-        self._note(_LABELS_NOTE, until)
-        return 0 if until < last else None
+            self._rescorer.release(now - window.SECONDS, is_remembered)
+        self._note(_LAST_LABEL, until)
+        return until < last
 
-    def _raise(self, seqs: Collection[int]) -> None:
-        """Store the new scores that move posts up. Only a person takes a waiting post out of the queue."""
-        newest_first = sorted(seqs, reverse=True)
-        for start in range(0, len(seqs), RESCORED_AT_ONCE):
+    def _for_lists(self, now: float) -> bool:
+        if not self._unread:
+            self._notice_list_changes(now)
+        if self._unread:
             with self._state.read() as connection:
-                stored = dict(recent.undecided(connection, newest_first[start : start + RESCORED_AT_ONCE]))
-            ranks = {post.key: _RANK[verdict] for post, verdict in stored.items()}
-            scans = self._rescore([post for post, verdict in stored.items() if verdict != "spam"])
-            self._store([scan for scan in scans if _RANK[scan.score.verdict] > ranks[scan.post.key]])
+                stored = recent.undecided(connection, self._unread[:READ_AT_ONCE])
+            hits = [seq for seq, (post, _) in stored.items() if self._entries.matching(read(post))]
+            self._rescorer.promote(hits)
+            del self._unread[:READ_AT_ONCE]
+            if not self._unread:
+                self._note(_LAST_ENTRY, self._last_entry)
+        return bool(self._unread)
 
-    def _release(self, now: float) -> None:
-        """Let go of the waiting posts that a spam label, now taken back, had raised."""
-        waiting = search.Filter(standings=("spam", "unsure"), label="none", since=now - window.SECONDS)
+    def _notice_list_changes(self, now: float) -> None:
         with self._state.read() as connection:
-            items = [item for item in search.find(connection, waiting) if any(map(is_remembered, item.clues))]
-        for start in range(0, len(items), RESCORED_AT_ONCE):
-            self._store(self._rescore([item.post for item in items[start : start + RESCORED_AT_ONCE]]))
-
-    def _rescore(self, posts: Sequence[Post]) -> list[Scan]:
-        return flags.rescore(self._state, self._model.get(), posts) if posts else []
-
-    def _store(self, scans: Sequence[Scan]) -> None:
-        for (post, score, *_), event in flags.update(self._state, scans, "look-back") if scans else ():
-            if event in ("flag", "withdrawn"):
-                details = {"site": post.site, "link": post.link, "p_spam": round(score.p_spam, 4)}
-                log.info(event, **details, stage="look-back", clues=reasons(score.clues))
+            stamps = list_entries.stamps(connection)
+            stamps.pop(list_entries.HITS_SHARD, None)
+            if stamps == self._stamps:
+                return
+            added = list_entries.added_since(connection, notes.read(connection, _LAST_ENTRY, int) or 0)
+            wanted = [entry for entry in added if entry.action != "allow"]
+            unread = recent.undecided_since(connection, now - window.SECONDS) if wanted else []
+        self._model.lists.settled()
+        self._rescorer.release(
+            now - window.SECONDS, lambda clue: clue.kind.startswith(("blocked", "watched"))
+        )
+        if unread:
+            self._entries, self._last_entry, self._unread = Lists.of(wanted), added[-1].id, unread
+        elif added:
+            self._note(_LAST_ENTRY, added[-1].id)
+        self._stamps = stamps
 
     def _note(self, name: str, position: int) -> None:
         with self._state.write(wait_for_disk=False) as connection:

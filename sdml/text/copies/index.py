@@ -40,7 +40,8 @@ class Index:
         # A few bins at a time, because sorting takes several times the memory of what it sorts.
         for first in range(0, BINS, BINS_AT_ONCE):
             slots, rows = self._keys(sketches[:, first : first + BINS_AT_ONCE].copy(), limits)
-            self._holders[done : (done := done + len(rows))] = np.sort(slots << 32 | rows) & _ROW
+            self._holders[done : done + len(rows)] = np.sort(slots << 32 | rows) & _ROW
+            done += len(rows)
             size, start = BINS_AT_ONCE * self._slots, first * self._slots + 1
             self._ends[start : start + size] = np.bincount(slots, minlength=size)
         np.cumsum(self._ends, dtype=np.int32, out=self._ends)

@@ -10,7 +10,9 @@ from sdml.post import Post
 from sdml.store.state.readings import post_contacts, readings
 from sdml.store.state.scanned import post_of, posts
 
-_UNDECIDED = posts.c.label.is_(None) & posts.c.feedback.is_(None) & ~posts.c.deleted
+_UNDECIDED = (
+    posts.c.label.is_(None) & posts.c.feedback.is_(None) & ~posts.c.deleted & (posts.c.verdict != "spam")
+)
 
 
 class Position(NamedTuple):
@@ -62,11 +64,11 @@ def arrivals(connection: Connection, after: Position, until: float, limit: int) 
 
 def undecided_since(connection: Connection, since: float) -> list[int]:
     """The `seq` of each post that is still up, unlabelled and unflagged, newest first."""
-    query = select(posts.c.seq).where(_UNDECIDED, posts.c.verdict != "spam", posts.c.scored_at >= since)
+    query = select(posts.c.seq).where(_UNDECIDED, posts.c.scored_at >= since)
     return list(connection.scalars(query.order_by(posts.c.scored_at.desc())))
 
 
-def undecided(connection: Connection, seqs: Collection[int]) -> list[tuple[Post, str]]:
-    """Those of a few thousand posts that are still up and unlabelled, with their verdicts."""
+def undecided(connection: Connection, seqs: Collection[int]) -> dict[int, tuple[Post, str]]:
+    """Those of a few thousand posts that are still up, unlabelled and unflagged, with their verdicts."""
     rows = connection.execute(select(posts).where(posts.c.seq.in_(seqs), _UNDECIDED))
-    return [(post_of(row), row.verdict) for row in rows]
+    return {row.seq: (post_of(row), row.verdict) for row in rows}
