@@ -12,6 +12,8 @@ from sdml.review.alerts.destination import Destination, Problems
 from sdml.review.charcoal.workers import charcoal_workers
 from sdml.review.chat.bot import chat_workers
 from sdml.review.desk import Desk
+from sdml.review.list_updates import nightly_sync
+from sdml.review.looking_back.workers import looking_back
 from sdml.review.web.app import create_app, warm_up
 from sdml.review.web.guard import guarded
 from sdml.review.web.server import serve
@@ -49,17 +51,18 @@ def review_service(
 def review_workers(desk: Desk, problems: Problems | None, url: str = "") -> Iterator[list[Worker]]:
     """The background work, not yet started.
 
-    Only the daemon, which gives its `problems`, sends alerts, follows metasmoke and joins chat.
+    Only the daemon gives its `problems`. It alone alerts, syncs the lists, follows metasmoke and joins chat.
     """
-    settings, started, workers = desk.settings, time.time(), []
+    settings, state, started = desk.settings, desk.storage.state, time.time()
     page_url = f"https://{settings.web.hosts[0]}/" if settings.web.hosts else url
-    if problems:
-        for number, wanted in enumerate(settings.alerts, start=1):
-            destination = Destination(desk, wanted, number, started, problems, page_url)
-            workers.append(Worker(destination.name, _timed(destination.step), ALERT_SECONDS))
     with ExitStack() as connected:
+        workers = [*looking_back(state, desk.model)]
         workers += connected.enter_context(charcoal_workers(desk, in_daemon=bool(problems)))
         if problems:
+            for number, wanted in enumerate(settings.alerts, start=1):
+                destination = Destination(desk, wanted, number, started, problems, page_url)
+                workers.append(Worker(destination.name, _timed(destination.step), ALERT_SECONDS))
+            workers.append(nightly_sync(state, settings.smokedetector))
             workers += connected.enter_context(chat_workers(desk))
         yield workers
 

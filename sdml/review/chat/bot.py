@@ -59,6 +59,7 @@ class ChatBot:
             max_per_hour=self._settings.max_per_hour,
         )
         self._unsaid: deque[Unsaid] = deque()
+        self._in_doubt: Unsaid | None = None
         # Held from posting a line until its id is stored, so that even the quickest reply finds it.
         self._posting = threading.Lock()
         self._stopping = threading.Lock()
@@ -106,7 +107,9 @@ class ChatBot:
         if self._unsaid:
             text, posts, _ = self._unsaid[0]
             with self._posting:
+                self._in_doubt = self._unsaid[0]
                 message_id = self._room.send(text)
+                self._in_doubt = None
                 self._unsaid.popleft()
                 self._record(ChatLine(message_id, "", text, time.time(), posts))
 
@@ -156,6 +159,10 @@ class ChatBot:
     def _posts_of(self, message_id: int) -> tuple[Post, ...]:
         with self._posting, self._state.read() as connection:
             line = transcript.own_line(connection, self._address, message_id)
+            in_doubt = self._in_doubt
+        # Chat may have taken a line although its answer, with the line's id, was lost.
+        if not line and in_doubt and self._room.source(message_id) == in_doubt.text:
+            return in_doubt.posts
         return line.posts if line else ()
 
     def _record(self, line: ChatLine) -> None:

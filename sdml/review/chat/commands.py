@@ -8,6 +8,7 @@ from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.review.chat import lines
 from sdml.review.chat.lines import inert
+from sdml.review.chat.list_commands import add_entry, remove_entry
 from sdml.review.chat.parsing import FORCE, ChatCommand, ReplyWord
 from sdml.review.desk import Desk
 from sdml.review.wording import LABEL_WORDS, counted
@@ -54,6 +55,10 @@ def answer_command(desk: Desk, command: ChatCommand, who: str) -> Response:
         case "test" if command.argument:
             score = desk.explain(Post(body=f"<p>{escape(command.argument, quote=False)}</p>"))
             return Response(lines.score_words(score.p_spam, score.verdict, score.clues))
+        case "watch" | "block":
+            return Response(inert(add_entry(desk, command, who), 400))
+        case "unwatch" | "unblock":
+            return Response(inert(remove_entry(desk, command), 400))
     return Response(f"That is not understood. {HELP.format(prefix=desk.settings.chat.prefix)}")
 
 
