@@ -189,10 +189,10 @@ def test_the_post_that_spam_copied_stays_clear_with_its_own_link_and_so_do_posts
 
 
 def test_a_copy_without_an_advert_does_not_flag_an_older_or_established_original(pupil):
-    pupil.label("spam", answer(HONEST, created_at=NOW))
-    assert not pupil.clues(answer(HONEST, created_at=NOW - timedelta(days=30)))
+    pupil.label("spam", answer(HONEST, created_at=NOW, author_id=1))
+    assert not pupil.clues(answer(HONEST, created_at=NOW - timedelta(days=30), author_id=2))
     assert not pupil.clues(answer(HONEST, reputation=900))
-    assert pupil.flags(answer(HONEST, created_at=NOW + timedelta(hours=1)))
+    assert pupil.flags(answer(HONEST, created_at=NOW - timedelta(hours=1), author_id=3))
 
 
 def test_charcoals_feedback_teaches_until_an_operator_overrules_it(pupil):

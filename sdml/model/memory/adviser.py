@@ -9,7 +9,7 @@ from sdml.model.memory.contacts import Contacts, Record
 from sdml.model.memory.entries import Judged, authors
 from sdml.model.memory.shelves import Tally
 from sdml.model.memory.weights import AUTHOR, CERTAIN, HINT, WAVE
-from sdml.model.memory.wording import Neighbour, adds_an_advert, lacks_the_advert, neighbours, outranks
+from sdml.model.memory.wording import Neighbour, adds_an_advert, lacks_the_advert, lead, neighbours, outranks
 from sdml.model.score import Clue
 from sdml.text.copies.minhash import sketch
 from sdml.text.reading import Reading
@@ -103,9 +103,8 @@ class _Batch:
             yield LIKE_SPAM, spam.judged.name, spam.weight, CERTAIN if spam.is_copy else None
         elif spam and not spam.is_copy:
             yield LIKE_SPAM, spam.judged.name, min(spam.weight, HINT), None
-        yield from self._contact(
-            post, spam.judged if spam and copied and outranks(post, spam.judged, 0) else None
-        )
+        is_original = spam is not None and copied and lead(post, spam.judged) > 0
+        yield from self._contact(post, spam.judged if spam and is_original else None)
         yield from self._author(post)
         if (
             member := self._memory.waves.get(reading.post.key)

@@ -54,7 +54,14 @@ def adds_an_advert(post: Judged, other: Judged, rare: set[str]) -> bool:
     return bool((post.contacts - other.contacts) & rare)
 
 
-def outranks(post: Judged, spam: Judged, by: float = CAMPAIGN_SECONDS) -> bool:
-    """Whether, of two like posts, this is rather the one that was copied: its author or its age says so."""
-    older = post.created_at is not None and (spam.created_at or 0) - post.created_at > by
-    return (older or (post.established and not spam.established)) and not post.authors & spam.authors
+def outranks(post: Judged, spam: Judged) -> bool:
+    """Whether a post's author is another than the spam's, and is established or wrote it long before."""
+    if post.authors & spam.authors:
+        return False
+    both_known = bool(post.authors and spam.authors)
+    return (post.established and not spam.established) or (both_known and lead(post, spam) > CAMPAIGN_SECONDS)
+
+
+def lead(post: Judged, spam: Judged) -> float:
+    """How many seconds before the spam a post was written, or 0 if that is not known."""
+    return spam.created_at - post.created_at if post.created_at and spam.created_at else 0

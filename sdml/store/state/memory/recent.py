@@ -36,7 +36,7 @@ class Arrival(NamedTuple):
 def arrivals(connection: Connection, after: Position, until: float, limit: int) -> list[Arrival]:
     """The next posts in the order of their scoring. An edited post comes again."""
     contacts = select(func.group_concat(post_contacts.c.contact, "\n")).where(
-        post_contacts.c.seq == posts.c.seq
+        post_contacts.c.seq == posts.c.seq, ~post_contacts.c.contact.startswith("host:")
     )
     known = posts.c["site", "id", "kind", "author", "author_id", "account_id", "reputation"]
     query = (
