@@ -6,12 +6,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from sdml.model.memory.contacts import Contacts, Record
-from sdml.model.memory.entries import Judged, authors
+from sdml.model.memory.entries import AUTHOR_KINDS, Judged, authors
 from sdml.model.memory.shelves import Tally
 from sdml.model.memory.weights import AUTHOR, CERTAIN, HINT, WAVE
-from sdml.model.memory.wording import Neighbour, adds_an_advert, lacks_the_advert, lead, neighbours, outranks
+from sdml.model.memory.wording import adds_an_advert, lead, may_have_borrowed, neighbours
 from sdml.model.score import Clue
-from sdml.text.copies.minhash import sketch
 from sdml.text.reading import Reading
 from sdml.text.words import Array
 
@@ -47,7 +46,7 @@ class Memory:
         if not (self.contacts.shelves or self.waves):
             return
         batch = _Batch(self, readings)
-        for index in batch.matched:
+        for index in batch.matched():
             so_far = odds.item(index)
             for kind, text, weight, least in batch.findings(index, so_far):
                 if weight := weight if least is None else max(weight, least - so_far):
@@ -55,8 +54,11 @@ class Memory:
                     yield index, Clue(kind, text, weight)
 
 
-# A clue's kind, text and weight, and the log odds that it leaves the post at, at the least.
-Finding = tuple[str, str, float, float | None]
+class _Finding(NamedTuple):
+    kind: str
+    text: str
+    weight: float
+    least: float | None = None  # the weight grows until the post's log odds reach this
 
 
 class _Batch:
@@ -64,77 +66,66 @@ class _Batch:
 
     def __init__(self, memory: Memory, readings: Sequence[Reading]) -> None:
         self._memory, self._readings, shelves = memory, readings, memory.contacts.shelves
-        self._spam, self._ham = (
-            neighbours(shelves, sketch([each.text for each in readings])) if shelves else ({}, {})
-        )
-        names = [[*each.title.contacts, *each.body.contacts, *authors(each.post)] for each in readings]
-        tallies = shelves.tallies(set(chain.from_iterable(names)))
-        self._tallies = {name: tally for name, tally in tallies.items() if tally.spam}
-        contacts = {name for name in self._tallies if not name.startswith(("account:", "user:"))}
-        self._records = memory.contacts.records(contacts)
-        telling = self._tallies.keys() - contacts | self._records.keys()
+        self._spam, self._ham = neighbours(shelves, readings)
+        self._names = [(*each.title.contacts, *each.body.contacts, *authors(each.post)) for each in readings]
+        tallies = shelves.tallies(set(chain.from_iterable(self._names)))
+        in_spam = {name: tally for name, tally in tallies.items() if tally.spam}
+        self._spammers = {name: tally for name, tally in in_spam.items() if name.startswith(AUTHOR_KINDS)}
+        self._records = memory.contacts.records(in_spam.keys() - self._spammers.keys())
         alike = [*self._spam.items(), *self._ham.items()]
         self._rare = memory.rare(
             {name for index, near in alike for name in near.judged.contacts | readings[index].contacts}
         )
-        waves = memory.waves
-        self.matched = sorted(
-            {index for index, _ in alike}
-            | {index for index, some in enumerate(names) if not telling.isdisjoint(some)}
-            | {
-                index
-                for index, each in enumerate(readings if waves else ())
-                if each.post.id and each.post.key in waves
-            }
-        )
 
-    def findings(self, index: int, odds: float) -> Iterator[Finding]:
+    def matched(self) -> list[int]:
+        """The posts that are worth a closer look, which few are."""
+        telling = self._spammers.keys() | self._records.keys()
+        found = {index for index, names in enumerate(self._names) if not telling.isdisjoint(names)}
+        if waves := self._memory.waves:
+            found.update(
+                at for at, each in enumerate(self._readings) if each.post.id and each.post.key in waves
+            )
+        return sorted(found.union(self._spam, self._ham))
+
+    def findings(self, index: int, odds: float) -> Iterator[_Finding]:
         reading = self._readings[index]
         post, spam, ham = Judged.of(reading), self._spam.get(index), self._ham.get(index)
-        if ham and adds_an_advert(post, ham.judged, self._rare):
-            ham = None
-        copied = spam is not None and self._was_copied(post, spam)
-        if ham and ham.is_copy and (copied or not spam or ham.votes > spam.votes):
-            yield LIKE_HAM, ham.judged.name, min(-ham.weight, -CERTAIN - odds), None
-            return
-        if ham and not ham.is_copy:
-            yield LIKE_HAM, ham.judged.name, -ham.weight, None
-        if spam and not copied:
-            yield LIKE_SPAM, spam.judged.name, spam.weight, CERTAIN if spam.is_copy else None
-        elif spam and not spam.is_copy:
-            yield LIKE_SPAM, spam.judged.name, min(spam.weight, HINT), None
-        is_original = spam is not None and copied and lead(post, spam.judged) > 0
-        yield from self._contact(post, spam.judged if spam and is_original else None)
+        # Spam that only borrowed this post's wording says next to nothing against it.
+        borrower = spam if spam and may_have_borrowed(spam, post, self._rare) else None
+        if ham and not adds_an_advert(post, ham.judged, self._rare):
+            if not ham.is_copy:
+                yield _Finding(LIKE_HAM, ham.judged.name, -ham.weight)
+            elif borrower or not spam or ham.votes > spam.votes:
+                yield _Finding(LIKE_HAM, ham.judged.name, min(-ham.weight, -CERTAIN - odds))
+                return
+        if spam and not borrower:
+            yield _Finding(LIKE_SPAM, spam.judged.name, spam.weight, CERTAIN if spam.is_copy else None)
+        elif borrower and not borrower.is_copy:
+            yield _Finding(LIKE_SPAM, borrower.judged.name, min(borrower.weight, HINT))
+        is_later = borrower is not None and lead(post, borrower.judged) > 0
+        yield from self._contact(post, borrower.judged.contacts if borrower and is_later else ())
         yield from self._author(post)
-        if (
-            member := self._memory.waves.get(reading.post.key)
-        ) and member.text_hash == reading.post.text_hash:
-            yield IN_A_WAVE, member.shared, WAVE, self._memory.queued
+        member = self._memory.waves.get(reading.post.key)
+        if member and member.text_hash == reading.post.text_hash:
+            yield _Finding(IN_A_WAVE, member.shared, WAVE, self._memory.queued)
 
-    def _was_copied(self, post: Judged, spam: Neighbour) -> bool:
-        """Whether the wording that the two share may be honest, and only borrowed by the spam."""
-        if lacks_the_advert(post, spam.judged, self._rare):
-            return True
-        return outranks(post, spam.judged) and not (spam.is_copy and post.contacts & self._rare)
-
-    def _contact(self, post: Judged, copy: Judged | None) -> Iterator[Finding]:
-        """`copy` is spam that copied this post, and with it the post's own links."""
-        records: dict[str, Record] = {
-            name: record._replace(spam=record.spam - (copy is not None and name in copy.contacts))
+    def _contact(self, post: Judged, borrowed: Collection[str]) -> Iterator[_Finding]:
+        """`borrowed` are the contacts of spam that copied this post, and with it the post's own links."""
+        records = {
+            name: Record(self._records[name].spam - (name in borrowed), self._records[name].ham)
             for name in sorted(post.contacts & self._records.keys())
-            if (record := self._records[name])
         }
         if tainted := [name for name, record in records.items() if record.tainted]:
             name = max(tainted, key=lambda name: records[name].weight)
             kind, _, value = name.partition(":")
             # An established author who names a spammer's domain is probably warning of it.
             weight, least = (HINT, None) if post.established else (records[name].weight, records[name].odds)
-            yield f"{kind} {IN_SPAM}", value, weight, least
+            yield _Finding(f"{kind} {IN_SPAM}", value, weight, least)
 
-    def _author(self, post: Judged) -> Iterator[Finding]:
-        tally = max((self._tallies.get(name, Tally()) for name in post.authors), default=Tally())
+    def _author(self, post: Judged) -> Iterator[_Finding]:
+        tally = max((self._spammers.get(name, Tally()) for name in post.authors), default=Tally())
         if tally.spam and (name := self._memory.contacts.shelves.judged(tally.last_spam).name) != post.name:
             # Spam under an established name is mostly a stranger's edit.
             weight = (HINT if post.established else AUTHOR) * tally.spam / (tally.spam + tally.ham)
             suspect = Record(tally.spam, tally.ham).tainted and not post.established
-            yield SAME_AUTHOR, name, weight, self._memory.queued if suspect else None
+            yield _Finding(SAME_AUTHOR, name, weight, self._memory.queued if suspect else None)

@@ -15,6 +15,7 @@ from sdml.text.words import Array, name_keys
 TAKEN_BACK, OTHER, HAM, SPAM = range(4)
 _CODES = {None: TAKEN_BACK, "other": OTHER, "ham": HAM, "spam": SPAM}
 EXCERPT = 60
+AUTHOR_KINDS = "account:", "user:"
 
 
 class Judged(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -1,5 +1,6 @@
 """The judged post that each post's wording is most like, and what that says."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,8 @@ from sdml.clock import DAY
 from sdml.model.memory.entries import HAM, SPAM, Judged
 from sdml.model.memory.shelves import Shelves
 from sdml.model.memory.weights import LIKE_HAM, LIKE_SPAM
-from sdml.text.copies.minhash import COPY
+from sdml.text.copies.minhash import COPY, sketch
+from sdml.text.reading import Reading
 from sdml.text.words import Array
 
 # Judged copies of a text vote with this power of their overlap. The same text then outvotes five that are
@@ -25,10 +27,14 @@ class Neighbour(NamedTuple):
     votes: tuple[float, int]  # of all the copies with its label, and its row to break a tie for the later one
 
 
-def neighbours(shelves: Shelves, sketches: Array) -> tuple[dict[int, Neighbour], dict[int, Neighbour]]:
+def neighbours(
+    shelves: Shelves, readings: Sequence[Reading]
+) -> tuple[dict[int, Neighbour], dict[int, Neighbour]]:
     """The nearest spam and the nearest ham, by the index of each post that has one near enough to count."""
-    matches = shelves.near(sketches)
     sides: tuple[dict[int, Neighbour], dict[int, Neighbour]] = {}, {}
+    if not shelves:
+        return sides
+    matches = shelves.near(sketch([reading.text for reading in readings]))
     for nearest, label, curve in zip(sides, (SPAM, HAM), (LIKE_SPAM, LIKE_HAM), strict=True):
         posts, rows, overlap, resemblance = (
             column[shelves.labels[matches.found] == label] for column in matches
@@ -45,16 +51,19 @@ def neighbours(shelves: Shelves, sketches: Array) -> tuple[dict[int, Neighbour],
     return sides
 
 
-def lacks_the_advert(post: Judged, spam: Judged, rare: set[str]) -> bool:
-    """Whether a post has the spam's wording without its advert, as a text that the spam copied would."""
-    return bool((spam.contacts - post.contacts) & rare) and not adds_an_advert(post, spam, rare)
+def may_have_borrowed(spam: Neighbour, post: Judged, rare: set[str]) -> bool:
+    """Whether the wording that the two share may be honest, so that the post is what the spam copied."""
+    left_out = (spam.judged.contacts - post.contacts) & rare
+    if left_out and not adds_an_advert(post, spam.judged, rare):
+        return True
+    return _outranks(post, spam.judged) and not (spam.is_copy and post.contacts & rare)
 
 
 def adds_an_advert(post: Judged, other: Judged, rare: set[str]) -> bool:
     return bool((post.contacts - other.contacts) & rare)
 
 
-def outranks(post: Judged, spam: Judged) -> bool:
+def _outranks(post: Judged, spam: Judged) -> bool:
     """Whether a post's author is another than the spam's, and is established or wrote it long before."""
     if post.authors & spam.authors:
         return False
