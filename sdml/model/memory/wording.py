@@ -11,7 +11,6 @@ from sdml.model.memory.shelves import Shelves
 from sdml.model.memory.weights import LIKE_HAM, LIKE_SPAM
 from sdml.text.copies.minhash import COPY, sketch
 from sdml.text.reading import Reading
-from sdml.text.words import Array
 
 # Judged copies of a text vote with this power of their overlap. The same text then outvotes five that are
 # a sentence away from it, but one slip does not outvote five posts that are about as near.
