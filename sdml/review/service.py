@@ -33,6 +33,8 @@ def review_service(
     model: CurrentModel,
     mounts: Mapping[str, WSGIApplication],
     problems: Problems | None,
+    *,
+    looks_back: bool = True,
 ) -> Iterator[str]:
     """Serve the page and `mounts` and do the background work, until the block ends. Yields the page's URL."""
     desk = Desk(settings, storage, model)
@@ -41,14 +43,16 @@ def review_service(
     warming = Worker("preparing the page", partial(warm_up, page, desk), WARM_UP_SECONDS)
     with (
         serve(app, settings.web) as url,
-        review_workers(desk, problems, url) as workers,
+        review_workers(desk, problems, url, looks_back=looks_back) as workers,
         running([*workers, warming]),
     ):
         yield url
 
 
 @contextmanager
-def review_workers(desk: Desk, problems: Problems | None, url: str = "") -> Iterator[list[Worker]]:
+def review_workers(
+    desk: Desk, problems: Problems | None, url: str = "", *, looks_back: bool = True
+) -> Iterator[list[Worker]]:
     """The background work, not yet started.
 
     Only the daemon gives its `problems`. It alone alerts, syncs the lists, follows metasmoke and joins chat.
@@ -56,7 +60,7 @@ def review_workers(desk: Desk, problems: Problems | None, url: str = "") -> Iter
     settings, state, started = desk.settings, desk.storage.state, time.time()
     page_url = f"https://{settings.web.hosts[0]}/" if settings.web.hosts else url
     with ExitStack() as connected:
-        workers = [*looking_back(state, desk.model)]
+        workers = looking_back(state, desk.model) if looks_back else []
         workers += connected.enter_context(charcoal_workers(desk, in_daemon=bool(problems)))
         if problems:
             for number, wanted in enumerate(settings.alerts, start=1):

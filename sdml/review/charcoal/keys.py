@@ -44,7 +44,8 @@ class CharcoalKeys:
             if key == "f" and post:
                 return self._ask("flag", post)
             if key == "z":
-                return giving.describe(giving.take_back(self._desk, self._who), time.time())
+                write = giving.take_back(self._desk, self._who)
+                return f"Took back your {giving.NAMES[write.action]} on {write.post.key}."
         except SdmlError as error:
             return str(error)
         return None
@@ -57,4 +58,5 @@ class CharcoalKeys:
 
     def _ask(self, act: giving.Act, post: Post) -> str:
         write = giving.ask(self._desk, self._who, act, post.site or "", post.id or 0, post.text_hash)
-        return giving.describe(write, time.time())
+        # The status line follows a write that is under way, where a message would go stale.
+        return "" if write.progress in outbox.UNDER_WAY else giving.describe(write, time.time())

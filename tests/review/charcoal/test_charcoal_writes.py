@@ -266,7 +266,7 @@ def test_the_terminal_asks_before_it_reports(office, counter):
     keys.press("p", post)
     keys.press("y", office.scan(2))
     assert f"report on {post.key}: goes out in" in keys.status()
-    assert "taken back" in keys.press("z", None)
+    assert "Took back your report" in keys.press("z", None)
     assert "connect metasmoke" in CharcoalKeys(counter.desk, BOB).press("f", post)
 
 
