@@ -22,7 +22,7 @@ from harness import Sdml, is_spam, load, timed, write
 from msgspec.structs import replace
 
 from sdml.lists.parsing import make_entry
-from sdml.review import hits
+from sdml.review.lists import hits
 from sdml.review.service import review_service
 from sdml.settings.load import load_settings
 from sdml.sources.list_files import read_paths

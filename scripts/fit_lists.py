@@ -25,7 +25,8 @@ from sdml.text.reading import read
 
 # Each file, and which of its posts are used.
 FILES = {"comments/train": 1, "seo-pages": 1, "web-spam": 1, "ordinary/more": 1, "ordinary/train": 2}
-FEWEST_HITS = 20
+# A weight rests on the ham that a list hits.
+FEWEST_HAM = 5
 
 
 def main(corpus, folder):
@@ -49,7 +50,7 @@ def main(corpus, folder):
     for column, (source, rules) in enumerate(IMPORTED_LISTS.items()):
         in_spam, in_ham = hits[spam, column].sum(), hits[~spam, column].sum()
         alone = np.log((in_spam + 0.5) / spam.sum() / ((in_ham + 0.5) / (~spam).sum()))
-        fitted = f"{weights[column]:.1f}" if in_spam + in_ham >= FEWEST_HITS else "-"
+        fitted = f"{weights[column]:.1f}" if in_ham >= FEWEST_HAM else "-"
         print(f"{source:24}{in_spam:9}{in_ham:9}{alone:7.1f}{fitted:>8}{rules.weight:8.1f}")
 
 

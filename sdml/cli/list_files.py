@@ -10,7 +10,7 @@ from sdml.cli.context import App
 from sdml.text.printable import printable
 
 if TYPE_CHECKING:
-    from sdml.review.list_updates import ListUpdate
+    from sdml.review.lists.updates import ListUpdate
     from sdml.store.state.listings import Listing
 
 
@@ -54,7 +54,7 @@ def import_(app: App, paths: tuple[Path, ...]) -> None:
     Example:
       sdml lists import ~/SmokeDetector
     """
-    from sdml.review.list_updates import import_lists
+    from sdml.review.lists.updates import import_lists
     from sdml.review.operators.terminal import at_terminal
     from sdml.sources.list_files import read_paths
 
@@ -69,13 +69,13 @@ def sync(app: App, off: bool) -> None:
 
     They come from 'smokedetector.lists_url'. If any download fails, nothing changes.
     """
-    from sdml.review import list_updates
+    from sdml.review.lists import updates
 
     if off:
-        removed = list_updates.drop_imported(app.storage.state)
+        removed = updates.drop_imported(app.storage.state)
         click.echo(f"The nightly sync is off. Entries from SmokeDetector removed: {removed:,}.")
     else:
-        _report(app, list_updates.sync(app.storage.state, app.settings.smokedetector))
+        _report(app, updates.sync(app.storage.state, app.settings.smokedetector))
         click.echo("From now on 'sdml run' repeats this once a day.")
 
 

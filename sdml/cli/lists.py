@@ -34,8 +34,8 @@ def _adding(action: str, summary: str, example: str, other: str) -> click.Comman
     @click.pass_obj
     def add(app: App, kind: str, value: str, site: str, preview: bool, yes: bool, who: str | None) -> None:
         from sdml.lists.parsing import make_entry
-        from sdml.review import hits
-        from sdml.review.list_notices import notices
+        from sdml.review.lists import hits
+        from sdml.review.lists.notices import notices
         from sdml.review.operators.terminal import at_terminal
         from sdml.review.wording import heading
         from sdml.store.state import list_entries, listings
@@ -77,7 +77,7 @@ def unlist(app: App, kind: str, value: str, site: str) -> None:
     Example:
       sdml unlist domain pills.example
     """
-    from sdml.review import unlisting
+    from sdml.review.lists import unlisting
 
     with app.storage.state.write() as connection:
         gone = unlisting.unlist(connection, kind, value, site)

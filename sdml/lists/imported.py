@@ -18,10 +18,11 @@ class ImportedList(NamedTuple):
 
 
 _TEXT: tuple[FieldName, ...] = ("title", "body")
-# `scripts/bench_lists.py --fit` gives the weights; docs/lists.md says how.
+# scripts/fit_lists.py fits the keyword lists' weights, and the others hit too little ham to fit.
+# None is above 4, so that at the default prior one entry cannot flag a post that the model finds neutral.
 IMPORTED_LISTS = {
-    "bad_keywords": ImportedList("listed keyword", "regex", (*_TEXT, "name"), 32, 3.0, whole_words=True),
-    "watched_keywords": ImportedList("listed watch", "regex", (*_TEXT, "name"), 32, 1.5, whole_words=True),
+    "bad_keywords": ImportedList("listed keyword", "regex", (*_TEXT, "name"), 32, 4.0, whole_words=True),
+    "watched_keywords": ImportedList("listed watch", "regex", (*_TEXT, "name"), 32, 1.7, whole_words=True),
     "blacklisted_websites": ImportedList("listed website", "regex", _TEXT, 52, 4.0),
     "blacklisted_usernames": ImportedList("listed author", "regex", ("name",), 1, 2.0),
     "blacklisted_numbers": ImportedList("listed number", "number", _TEXT, 32, 4.0),

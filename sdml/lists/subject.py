@@ -18,6 +18,8 @@ from sdml.text.hosts import readable_host
 from sdml.text.links import link_key
 from sdml.text.reading import LONGEST_BODY, Reading
 
+# Without its country code, a shorter number is too often part of something else.
+SHORTEST_DISGUISED_NUMBER = 9
 _INVISIBLE = re.compile("[\u00ad\u200b\u200c]")
 _CODE = re.compile(r"<(pre|code)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _TAG_IN_A_WORD = re.compile(r"<(?<=\w<)(?:/?(?:[bis]|em|strong|su[bp]|span|del|strike|kbd)><?)+(?<=>)\w")
@@ -69,9 +71,7 @@ class Subject:
                 return key in self._author
             case "digits":
                 texts = self._written["title"], _CODE.sub("\n\n-code-\n\n", self._written["body"])
-                return f"phone:{national_key(key)}" in self._phones or _finds(
-                    number_pattern(key), 0, texts, seconds
-                )
+                return national_key(key) in self._phones or _finds(number_pattern(key), 0, texts, seconds)
         return self._is_hit_by_regex(entry, seconds)
 
     def _is_hit_by_regex(self, entry: ListEntry, seconds: float) -> bool:
@@ -147,11 +147,11 @@ class Subject:
 
     @cached_property
     def _phones(self) -> set[str]:
-        """The reading's phone numbers, but for those in code, where SmokeDetector does not look."""
-        phones = {contact for contact in self._reading.contacts if contact.startswith("phone:")}
-        code = [digits_of(piece[0]) for piece in _CODE.finditer(self._written["body"])] if phones else []
-        in_code = " ".join(code)
-        return {phone for phone in phones if phone.removeprefix("phone:") not in in_code}
+        """The reading's numbers, but for short ones and those in code, where SmokeDetector does not look."""
+        numbers = {number for number in self._numbers if len(number) >= SHORTEST_DISGUISED_NUMBER}
+        pieces = _CODE.finditer(self._written["body"]) if numbers else ()
+        in_code = " ".join(digits_of(piece[0]) for piece in pieces)
+        return {number for number in numbers if number not in in_code}
 
     @cached_property
     def _author(self) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from sdml.lists.needles import squeeze
 from sdml.text.folding.look_alikes import latin_twin
 from sdml.text.hosts import readable_host
 
-LONGEST_TRACE = 10
+LONGEST_TRACE = 16
 MOST_TRACES = 40
 # Accented, styled and borrowed letters: all but the scripts in daily use, and punctuation.
 _ODD_LETTERS = (
@@ -24,8 +24,8 @@ _ODD_LETTERS = (
 )
 _ENTITY = r"&#?\w+;"
 _NO_LETTER = r"[^0-9a-z\x{400}-\x{482}\x{3041}-\x{3163}\x{3400}-\x{9fff}]"
-# The last is a line break as JSON writes it.
-_GAP = rf"(?:{_NO_LETTER}|<[^<>]*>|{_ENTITY}|%2.|\\[nrt])*"
+# What can stand between two letters. The last is a line break as JSON writes it.
+_GAP = rf"(?:{_NO_LETTER}|<[^<>]*>|{_ENTITY}|%2.|dot|at|\\[nrt])*"
 _DIGITS = ("o|zero", r"[il|]|one", "two", "three", "four", "s|five", "six", "seven", "eight", "nine")
 
 
@@ -41,24 +41,23 @@ def could_hit(entry: ListEntry) -> Callable[[bytes], bool]:
     options = re2.Options()
     options.case_sensitive, options.max_mem = False, 64 << 20
     patterns = re2.Set.SearchSet(options)
+    start = f'"author":"{_GAP}' if entry.kind == "author" and "/users/" not in entry.key else ""
     for group in groups:
-        patterns.Add("|".join(_GAP.join(map(_written_as, trace[:LONGEST_TRACE])) for trace in group))
+        patterns.Add("|".join(start + _GAP.join(map(_written_as, trace[:LONGEST_TRACE])) for trace in group))
     patterns.Compile()
     match, wanted = patterns.Match, len(groups)
     return lambda raw: len(match(raw) or ()) == wanted
 
 
 def _traces(entry: ListEntry) -> list[list[str]]:
-    """Groups of alternatives, as in needles, but without what can be spelled out or left out, like a dot."""
+    """Groups of alternatives, as in needles, but without what a post may spell another way."""
     key = entry.key
     if entry.kind == "number":
         return [list({needle[-7:] for needle in entry.needles.split("|")})]
     if entry.kind == "domain":
-        return [[squeeze(max(host.split(".")[:-1] or [host], key=len)) for host in {key, readable_host(key)}]]
+        return [[squeeze(key), squeeze(readable_host(key))]]
     if entry.kind == "link" or (entry.kind == "author" and "/users/" in key):
         return [[squeeze(re.split("[/=]", key.rstrip("/="))[-1])]]
-    if entry.kind == "phrase" and "@" in key[1:]:
-        return [[squeeze(key.partition("@")[0])]]
     return [group.split("|") for group in entry.needles.split()]
 
 

@@ -10,7 +10,8 @@ from sdml.store.corpus import labelled
 from sdml.store.state import scanned
 
 _SCANNED = text(
-    "SELECT site || '/' || id, CAST(printf('%s %s %d %d ', title, author, author_id, account_id) "
+    "SELECT site || '/' || id, "
+    "CAST(printf('%s %d %d \"author\":\"%s\"', title, author_id, account_id, author) "
     "|| coalesce(body, '') AS BLOB) FROM posts ORDER BY seq DESC LIMIT :limit"
 )
 
@@ -18,12 +19,14 @@ _SCANNED = text(
 def in_corpus(connection: Connection, label: Label, limit: int) -> Iterable[Any]:
     """Each post's key, and the post in the post format."""
     column = labelled.posts.c
-    query = select(column.key, column.post).filter_by(label=label).order_by(column.seq.desc()).limit(limit)
+    # In two steps, or SQLite would sort the posts themselves.
+    newest = select(column.seq).filter_by(label=label).order_by(column.seq.desc()).limit(limit)
+    query = select(column.key, column.post).where(column.seq.in_(newest)).order_by(column.seq.desc())
     return connection.execute(query).yield_per(500)
 
 
 def scanned_texts(connection: Connection, limit: int) -> Iterable[Any]:
-    """Each post's key, and its title, author and body."""
+    """Each post's key, and its title, author and body. The author is marked as in the post format."""
     return connection.execute(_SCANNED, {"limit": limit}).yield_per(500)
 
 

@@ -14,7 +14,7 @@ from sdml.clock import DAY
 from sdml.lists.matcher import Lists
 from sdml.lists.smokedetector import read_list
 from sdml.post import Post
-from sdml.review.list_updates import nightly_sync
+from sdml.review.lists.updates import nightly_sync
 from sdml.settings.load import load_settings
 from sdml.store.state import list_entries, listings
 from sdml.text.reading import read

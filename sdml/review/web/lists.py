@@ -11,10 +11,10 @@ from sdml.lists.entries import ACTIONS, KINDS, ListEntry
 from sdml.lists.imported import IMPORTED_LISTS, weight_of
 from sdml.lists.parsing import LONGEST_ENTRY, make_entry
 from sdml.post import Post
-from sdml.review import hits
-from sdml.review.contact_blocking import block_contacts, offers
-from sdml.review.list_notices import notices
-from sdml.review.list_updates import last_sync
+from sdml.review.lists import hits
+from sdml.review.lists.contact_blocking import block_contacts, offers
+from sdml.review.lists.notices import notices
+from sdml.review.lists.updates import last_sync
 from sdml.review.web.context import desk, operator
 from sdml.store.state import list_entries, listings
 from sdml.store.state.listings import Listing

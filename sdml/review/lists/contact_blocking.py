@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from sdml.errors import SdmlError
 from sdml.lists.entries import ListEntry
 from sdml.lists.parsing import entry_for_contact
-from sdml.review import hits
+from sdml.review.lists import hits
 from sdml.store.database import Storage
 from sdml.store.state import list_entries, listings
 from sdml.text.popularity import LARGE, popularity

@@ -1,0 +1,1 @@
+"""Keeping the lists: what the page, the terminal and chat share."""
