@@ -53,6 +53,7 @@ def review(app: App, site: str, only: str | None, who: str | None) -> None:
 
     from sdml.review.charcoal.keys import CharcoalKeys
     from sdml.review.filters import waiting
+    from sdml.review.lists.keys import ListKeys
     from sdml.review.operators.terminal import at_terminal
     from sdml.review.terminal import loop
     from sdml.review.terminal.session import Session
@@ -62,7 +63,7 @@ def review(app: App, site: str, only: str | None, who: str | None) -> None:
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # a log line would garble the screen
     with CharcoalKeys(desk, identity) as charcoal:
         session = Session(desk, waiting(only or "", site), identity, live=sys.stdin.isatty())
-        loop.review(session, [charcoal])
+        loop.review(session, [ListKeys(app.storage, identity.name), charcoal])
 
 
 @click.command()

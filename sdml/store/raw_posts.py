@@ -11,7 +11,7 @@ from sdml.store.state import scanned
 
 _SCANNED = text(
     "SELECT site || '/' || id, "
-    "CAST(printf('%s %d %d \"author\":\"%s\"', title, author_id, account_id, author) "
+    'CAST(printf(\'%s %d %d "author":"%s"\', title, author_id, account_id, author) '
     "|| coalesce(body, '') AS BLOB) FROM posts ORDER BY seq DESC LIMIT :limit"
 )
 
