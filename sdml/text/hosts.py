@@ -26,7 +26,6 @@ SECOND_LEVELS = ("co", "com", "org", "net", "ac", "edu")  # as in co.uk
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z0-9-]{1,63}")
 
 
-@lru_cache(maxsize=50_000)
 def normal_host(written: str) -> str | None:
     """A host as a browser would look it up, or None if it is no host. Accents tell hosts apart.
 
@@ -80,6 +79,8 @@ def registered_domain(host: str) -> str | None:
             return None
     if not is_ending(ending):
         return None
+    if host.count(".") == 1 + host.startswith("www.") and ending in ("com", "org", "net"):
+        return host.removeprefix("www.")  # as most hosts are, and the list could say nothing else
     suffixes = _suffixes(readable_host(ending))
     # A provider's own site, such as blogspot.com, is a public suffix and a domain at once.
     domain: str | None = suffixes.privatesuffix(host)

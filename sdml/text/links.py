@@ -23,7 +23,6 @@ _URL = re.compile(
     r"([^/\\?#:]++)(?::\d*+)?(?![^/\\?#])([^#]*+)"
 )
 _REDIRECT = re.compile(r"(?i:https?://|(?<==)www\.|(?<=/amp/s/))[^&\s]++")
-may_redirect = re.compile("://|%|=www|/amp/s/").search
 _NAMED = re.compile(r"[\s<(\[\"']*+(\S+?)[\s>)\]\"'.,:!]{0,9}")
 
 
@@ -53,6 +52,10 @@ def parse_url(target: str, label: str | None = None, end: int = 0, form: Form = 
         path = unquote(path)
     contact = shared and _contact_on(shared, identifying_start(usual_path(host, path)))
     return Link(target, label, host, domain, path, contact or f"domain:{domain}", end, form)
+
+
+def may_redirect(path: str) -> bool:
+    return "%" in path or ("." in path and ("://" in path or "=www" in path or "/amp/s/" in path))
 
 
 def redirects(link: Link, depth: int = MOST_REDIRECTS) -> Iterator[Link]:

@@ -23,8 +23,10 @@ _VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++)"""
 _TAG_END = rf"(?:>|(?:\s++[\w-]++={_VALUE})*+\s*+/?>)"
 _STRAY = re.compile(rf"<(?!/?(?:{_BLOCK}|{_INLINE}){_TAG_END})")
 _BLOCK_TAG, _INLINE_TAG = (re.compile(rf"</?+(?:{names}){_TAG_END}") for names in (_BLOCK, _INLINE))
+_BARE_BLOCK_TAG = re.compile(rf"</?+(?:{_BLOCK})>")
 _ANCHOR_OR_IMAGE = re.compile(
     rf"<(?:a(?:\s++(?!href)[\w-]++={_VALUE})*+\s++href=({_VALUE}){_TAG_END}((?:[^<]++|<(?!/?a\b))*+)"
+    r"(?:</a>)?"
     rf"|img({_TAG_END}))"
 )
 _ATTRIBUTE = re.compile(rf"\s([\w-]++)=({_VALUE})")
@@ -33,7 +35,6 @@ _DEFAULT_ALTS = (
     *("enter image description here", "alt text", "introducir la descripción de la imagen aquí"),
     *("inserir a descrição da imagem aqui", "введите сюда описание изображения", "画像の説明をここに入力"),
 )
-_CODE = re.compile("<(?:code|pre)")
 _DECODED_CODE = re.compile(r"(<code\b[^<>]*+>[^<]*+)(<(?!/code>).*?)(?=</code>|\Z)", re.DOTALL)
 _CODE_BLOCK = re.compile(r"<pre\b[^<>]*+>((?:[^<]++|<(?!/?pre\b))*+)</pre>")
 _COMMON_ENTITIES = {"quot": '"', "lt": "<", "gt": ">", "#39": "'"}
@@ -74,14 +75,21 @@ def read_body(html: str) -> Body:
     'Thanks.. https://spam.example'
     """
     html = without_marks(html)
-    if _CODE.search(html):
-        pieces = _CODE_BLOCK.split(_escape_code(html))
-        html = "\n".join([*pieces[::2], CODE_FOLLOWS, *pieces[1::2]]) if pieces[1:] else pieces[0]
+    if "</code>" in html:
+        html = _escape_code(html)
+    if "</pre>" in html:
+        pieces = _CODE_BLOCK.split(html)
+        html = "\n".join([*pieces[::2], CODE_FOLLOWS, *pieces[1::2]])
     targets: list[Target] = []
-    return Body(_decoded(_without_tags(_mark_targets(html, targets))), targets)
+    return Body(_decoded(_as_text(html, targets)), targets)
 
 
-def _mark_targets(html: str, targets: list[Target]) -> str:
+def _as_text(html: str, targets: list[Target]) -> str:
+    """Take the tags out, and add what they point at to `targets`."""
+    # Most tags are plain blocks, and with those gone many posts need no other pass.
+    html = _BARE_BLOCK_TAG.sub("\n", html)
+    if "<" not in html:
+        return html
     pieces = _ANCHOR_OR_IMAGE.split(html)
     for at in range(1, len(pieces), 4):
         address, inner, image = pieces[at : at + 3]
@@ -93,13 +101,16 @@ def _mark_targets(html: str, targets: list[Target]) -> str:
             continue
         label = inner
         if "<" in inner:
-            inner = _without_tags(_mark_targets(inner, targets))
+            inner = _as_text(inner, targets)
             label = inner.replace(TARGET, "")
         address, label = _address(address), _decoded(label).strip()
         targets.append(Target(address, label))
         said_twice = label == address and TARGET not in inner
         pieces[at : at + 3] = ("", "", f"{TARGET} ") if said_twice else ("", inner, f" {TARGET} ")
-    return "".join(pieces)
+    html = "".join(pieces)
+    if "<" in html:
+        html = _INLINE_TAG.sub("", html)
+    return _BLOCK_TAG.sub("\n", html) if "<" in html else html
 
 
 def without_marks(text: str) -> str:
@@ -118,11 +129,6 @@ def _address(value: str) -> str:
 
 def _escape_code(html: str) -> str:
     return _DECODED_CODE.sub(lambda code: code[1] + code[2].replace("<", "&lt;"), html)
-
-
-def _without_tags(html: str) -> str:
-    html = _BLOCK_TAG.sub("\n", html)
-    return _INLINE_TAG.sub("", html) if "<" in html else html
 
 
 def _decoded(text: str) -> str:

@@ -28,7 +28,7 @@ BATCH_CHARACTERS = 3_000_000
 SHORTEST_PROSE = 80
 TITLE, BODY = 0, 1
 
-_END = attrgetter("end")
+_END, _PATH = attrgetter("end"), attrgetter("path")
 
 
 class Field(msgspec.Struct, frozen=True, gc=False):
@@ -109,9 +109,10 @@ def read(post: Post) -> Reading:
     >>> sorted(read(post).contacts)
     ['domain:pills.example', 'phone:8005550199']
     """
+    body = read_body(post.body[:LONGEST_BODY]) if post.body else None
     return Reading(
         as_field(post.own_title, longest=LONGEST_TITLE),
-        _body(post.body) if post.body else MISSING,
+        _field(body.outline, body.targets) if body else MISSING,
         post.site or "",
         post.reputation,
         post,
@@ -121,11 +122,6 @@ def read(post: Post) -> Reading:
 def as_field(text: str, longest: int = LONGEST_BODY) -> Field:
     """The reading of plain text."""
     return _field(without_marks(text[:LONGEST_BODY]), (), longest) if text else MISSING
-
-
-def _body(html: str) -> Field:
-    body = read_body(html[:LONGEST_BODY])
-    return _field(body.outline, body.targets)
 
 
 def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY) -> Field:
@@ -143,7 +139,8 @@ def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY)
         links = list(as_written(links, written))
     if targets:
         text, links, others = _with_targets(text, targets, links, others)
-    links += [inner for link in links if may_redirect(link.path) for inner in redirects(link)]
+    if may_redirect("".join(map(_PATH, links))):
+        links += [inner for link in links for inner in redirects(link)]
     links.sort(key=_END)
     # The first place of each contact is written last, and so stays.
     places = {link.contact: link.end for link in reversed(links)}

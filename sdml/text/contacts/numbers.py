@@ -17,7 +17,7 @@ _SHAPES = (
     r"(?:1[2-9]|(?:91)?[6-9])[0-9]{9}",
 )
 SHAPE_HINT = rf"(?:^|[^0-9])(?:{'|'.join(_SHAPES)})(?:$|[^0-9])"
-DIGITS_HINT = rf"[0-9](?:{_GAP}{{0,9}}{_DIGIT}){{6}}{_GAP}{{0,9}}[0-9]"
+DIGITS_HINT = rf"[0-9](?:{_GAP}*{_DIGIT}){{6}}{_GAP}*[0-9]"
 # Any other number needs a word beside it that says so.
 CUE = (
     r"\b(?:call|phone|telephone|contact|tel|mobile|mob|dial|toll|helpline|hotline|whats ?app?|viber"
