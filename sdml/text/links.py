@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import msgspec
 
+from sdml.text.contacts.bare_hosts import is_address
 from sdml.text.hosts import normal_host, registered_domain
 from sdml.text.phones import phone_key
 from sdml.text.shared_hosts import identifying_start, shared_name, usual_path
@@ -87,11 +88,13 @@ def named_host(label: str) -> str | None:
     >>> named_host("https://www.microsoft.com/drivers"), named_host("setup.py"), named_host("this page")
     ('www.microsoft.com', None, None)
     """
-    from sdml.text.contacts.addresses import written_links
-
-    if "." not in label or not (word := _NAMED.fullmatch(label[:LONGEST_PATH])):
+    word = _NAMED.fullmatch(label[:LONGEST_PATH]) if "." in label else None
+    if not word or "@" in word[1] or not (link := parse_url(word[1])):
         return None
-    return next((link.host for link in written_links(word[1]) if word[1].startswith(link.target)), None)
+    end = len(re.split("[/?#:]", word[1], maxsplit=1)[0])
+    dot = word[1].rfind(".", 0, end)
+    is_named = "://" in word[1] or is_address(word[1], 0, dot, end, in_code=False, doubtful=False)
+    return link.host if is_named else None
 
 
 @lru_cache(maxsize=50_000)

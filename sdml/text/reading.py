@@ -1,23 +1,20 @@
 """The one reading of a post, which the model, the lists, search, waves and the page all use."""
 
-import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
 from operator import attrgetter
 
 import msgspec
-from msgspec.structs import replace
 
 from sdml.post import Post
 from sdml.text.contacts.addresses import written_links
 from sdml.text.contacts.hints import SPACED, hints_in
-from sdml.text.contacts.search import Placed, as_written, search
+from sdml.text.contacts.search import as_written, search
+from sdml.text.contacts.targets import with_targets
 from sdml.text.folding import unmask
 from sdml.text.folding.spacing import close_up
-from sdml.text.links import Link, may_redirect, parse_url, redirects
-from sdml.text.markup import CODE_FOLLOWS, TARGET, Target, read_body, without_marks
-from sdml.text.phones import numbers_in, phone_key
+from sdml.text.links import Link, may_redirect, redirects
+from sdml.text.markup import CODE_FOLLOWS, Target, read_body, without_marks
+from sdml.text.phones import numbers_in
 
 # Stack Exchange allows 150 characters of title and 65,536 of body source.
 LONGEST_TITLE = 300
@@ -138,7 +135,7 @@ def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY)
     if links and not written.isascii():
         links = list(as_written(links, written))
     if targets:
-        text, links, others = _with_targets(text, targets, links, others)
+        text, links, others = with_targets(text, targets, links, others)
     if may_redirect("".join(map(_PATH, links))):
         links += [inner for link in links for inner in redirects(link)]
     links.sort(key=_END)
@@ -148,49 +145,6 @@ def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY)
         places[contact] = min(end, places.get(contact, end))
     contacts = tuple(sorted(places))
     return Field(text, tuple(links), contacts, disguises, tuple(map(places.__getitem__, contacts)))
-
-
-def _with_targets(
-    outline: str, targets: Sequence[Target], written: list[Link], others: list[Placed]
-) -> tuple[str, list[Link], list[Placed]]:
-    """Put the targets into the text. They were kept out so that they are neither unmasked nor searched."""
-    pieces = outline.split(TARGET)
-    links, direct = [], []
-    end = 0
-    for index, target in enumerate(targets[: len(pieces) - 1]):
-        address, label = target.address, target.label
-        if label is not None:
-            pieces[index] += address
-        end += len(pieces[index])
-        if link := parse_url(address, label, end, "image" if label is None else "anchor"):
-            links.append(link)
-        else:
-            direct += [(contact, end) for contact in _contacts_in(address)]
-    if written or others:
-        marks = [mark.start() for mark in re.finditer(TARGET, outline)]
-        growth = [0, *accumulate(-1 if each.label is None else len(each.address) - 1 for each in targets)]
-        others = [(contact, end + growth[bisect_left(marks, end)]) for contact, end in others]
-        written = [replace(link, end=link.end + growth[bisect_left(marks, link.end)]) for link in written]
-        links += _outside_labels(written, links)
-    return "".join(pieces), links, others + direct
-
-
-def _outside_labels(written: list[Link], tagged: list[Link]) -> list[Link]:
-    """A label that names its own target is no second link."""
-    kept = []
-    for link in written:
-        at = bisect_left(tagged, link.end, key=_END)
-        anchor = tagged[at] if at < len(tagged) and tagged[at].domain == link.domain else None
-        if not (anchor and anchor.label and link.end >= anchor.end - len(anchor.target) - len(anchor.label)):
-            kept.append(link)
-    return kept
-
-
-def _contacts_in(address: str) -> Sequence[str]:
-    scheme, _, rest = address.lower().partition(":")
-    if scheme in ("tel", "sms", "callto") and (key := phone_key(rest)):
-        return [f"phone:{key}"]
-    return as_field(rest.partition("?")[0]).contacts if scheme == "mailto" else ()
 
 
 def batches(posts: Iterable[Post]) -> Iterator[list[Post]]:

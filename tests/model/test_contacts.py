@@ -99,7 +99,13 @@ def test_a_contact_names_whom_it_reaches(written, contact):
     [
         *("setup.py", "System.IO", "asp.net/c#", "Json.NET", "user.name", "java.net.URL", "the dot com era"),
         *("http://localhost:80/", "http://192.168.0.1/", "git@host.local", "Skype: cannot connect"),
-        *("error 8004010200", "Chrome 114.0.5735.199", "ISBN 0306406152", "978-0-306-40615-7", "2147483647"),
+        *(
+            "error 8004010200",
+            "Chrome 114.0.5735.199",
+            "ISBN 0306406152",
+            "978-0-306-40615-7",
+            "call 2147483647",
+        ),
         *("mobile 2018-04-12 19:30:28.137787+1000", "call 3.14159265358", "hash 7Qq4j9b8003380446e9"),
         "1 + 1 + 2 + 3 + 5 + 8 + 13 + 21 + 34",
     ],

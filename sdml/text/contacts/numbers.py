@@ -32,6 +32,7 @@ _NOT_DIALLED = lazy(
     r"|(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}\b(?!\.\d)|\b\d{1,3}(?:,\d{3}){2,}\b"
 )
 _PART_OF_A_CODE = lazy(r"(?:\d[a-f]+|\b0x[a-f]*|\w[/=]|\d\.|[0-9a-f]{4}-)\Z")
+_INTEGER_LIMITS = {str(2**bits - less) for bits in (31, 32) for less in (0, 1)}
 _NAMES_A_CODE = lazy(r"(?:\b(?:isbn|issn|doi|id|error|code|value|serial|is|of|to|than)\b|[$=])[^a-z]*\Z")
 # A plus that follows a term, as in "(1 + 2) + 3", adds.
 _PLUS = lazy(r"(?<![0-9+})\]])(?:(?<![0-9})\]] )|(?=\+\d))\+[^\w\n]{0,3}\Z")
@@ -75,7 +76,7 @@ def _number_at(text: str, groups: list[Group], fresh: bool) -> tuple[str, int] |
         digits += group.digits
         if len(digits) > MOST_DIGITS:
             break
-        if len(digits) < 8 or len(set(digits)) < 3:
+        if len(digits) < 8 or len(set(digits)) < 3 or digits in _INTEGER_LIMITS:
             continue
         shape = [len(each.digits) for each in groups[:count]]
         left = sum(len(each.digits) for each in groups[count : count + 5])
