@@ -34,7 +34,7 @@ def weigh_contacts(likelihoods: Likelihoods, fields: Sequence[Field]) -> dict[st
     spammed: dict[int, Sighting] = {}
     hams, spams = (counts[:, :2] + counts[:, 2:]).T.tolist()
     for (index, contact), ham, spam in zip(owned, hams, spams, strict=True):
-        if not ham:
+        if not ham and not contact.startswith("link:"):
             field, kind = fields[index], contact.partition(":")[0]
             in_code = CODE_FOLLOWS in field.text and place_of(contact, field) > field.prose_length
             seen = Sighting(IN_CODE if in_code else 1.0, contact)
