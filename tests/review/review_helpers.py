@@ -9,6 +9,11 @@ def reading(page):
     return page.locator(".open article h1").first
 
 
+def poll(page):
+    """Have the page ask for news now, as it does when its tab comes to the front."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def press(page, key):
     """Press a key as a person would: once what is on screen has stood still for a moment."""
     expect(page.locator("[data-action=spam]")).not_to_have_attribute("aria-disabled", "true")

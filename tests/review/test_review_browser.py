@@ -1,6 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from review_helpers import DESKTOP, PHONE, PILLS, press, reading
+from review_helpers import DESKTOP, PHONE, PILLS, poll, press, reading
 
 pytestmark = pytest.mark.usefixtures("pinned_scores")
 
@@ -66,6 +66,7 @@ def test_a_post_that_joins_an_open_wave_is_not_decided_unseen(office, page):
         office.scan(id, body=PILLS)
     page.goto(office.serve())
     late = office.scan(3, body=PILLS)
+    poll(page)
     expect(page.get_by_text("1 more post in this wave")).to_be_visible()
     press(page, "s")
     expect(reading(page)).to_have_text(late.title)
@@ -77,11 +78,13 @@ def test_new_flags_and_deletions_arrive_without_moving_what_is_being_read(office
     page.set_viewport_size(size)
     page.goto(office.serve())
     first = office.scan(1)
+    poll(page)
     expect(reading(page)).to_have_text(first.title)
     places = [page.locator(".open").bounding_box()["y"], reading(page).bounding_box()["y"]]
     office.scan(2)
     newest = office.scan(3)
     office.delete(first)
+    poll(page)
     expect(page.get_by_text("2 new posts")).to_be_visible()
     expect(page.locator(".open article .badge", has_text="deleted")).to_be_visible()
     now = [page.locator(".open").bounding_box()["y"], reading(page).bounding_box()["y"]]

@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from review_helpers import PHONE, PILLS, press, reading
+from review_helpers import PHONE, PILLS, poll, press, reading
 
 pytestmark = pytest.mark.usefixtures("pinned_scores")
 
@@ -29,6 +29,8 @@ def test_two_operators_are_steered_apart_and_the_second_label_is_refused_until_o
     bo.keyboard.press("k")
     expect(reading(bo)).to_have_text(first.title)
     press(ada, "s")
+    expect(reading(ada)).to_have_text(second.title)
+    poll(bo)
     expect(bo.locator("#changed")).to_contain_text("ada marked this spam")
     press(bo, "h")
     expect(bo.get_by_role("alert")).to_contain_text("ada marked superuser.com/questions/1 spam")
@@ -47,8 +49,12 @@ def test_two_operators_are_steered_apart_and_the_second_label_is_refused_until_o
 
 def test_the_same_label_twice_says_who_was_first(office, page):
     post = office.scan(1)
+    page.set_viewport_size(PHONE)
     page.goto(office.serve())
-    office.desk().label(post, "spam", who="bo")
+    office.desk().label(post, "spam", who="a colleague with a very long name, known as bo")
+    poll(page)
+    expect(page.locator("#changed")).to_contain_text("bo marked this spam")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     press(page, "s")
     expect(status(page)).to_contain_text("bo marked superuser.com/questions/1 spam")
     press(page, "u")
@@ -59,6 +65,7 @@ def test_the_open_post_and_an_undone_one_stay_within_reach_however_many_flags_ar
     post = office.scan(1)
     page.goto(office.serve())
     flood(office, range(100, 205))
+    poll(page)
     expect(page.locator("#total")).to_have_text("106")
     expect(page.locator("#changed")).to_be_hidden()
     press(page, "h")
@@ -143,6 +150,7 @@ def test_a_key_pressed_as_a_flag_opens_in_an_empty_queue_decides_nothing(office,
     page.evaluate("""new MutationObserver(() => document.body.dispatchEvent(
         new KeyboardEvent("keydown", { key: "s", bubbles: true }))).observe(entries, { childList: true })""")
     office.scan(1)
+    poll(page)
     expect(status(page)).to_contain_text("Not yet")
     assert office.log() == []
 
