@@ -121,17 +121,19 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("measure", choices=["preview", "soak"])
+    parser.add_argument("measure", choices=["preview", "soak"], nargs="?", help="by default, both")
     parser.add_argument(
         "--posts", help="a file of ordinary posts to take texts from, in place of invented ones"
     )
-    parser.add_argument("--flags", type=int, default=500, help="for preview")
-    parser.add_argument("--events", type=int, default=200_000, help="for soak")
+    parser.add_argument("--flags", type=int, default=250, help="for preview")
+    parser.add_argument("--events", type=int, default=10_000, help="for soak")
     parser.add_argument("--rate", type=float, default=200, help="events a second, for soak")
     options = parser.parse_args()
     given = read_posts(options.posts) if options.posts else (p for p in invented().posts if p.reputation > 1)
     texts = [post for post in given if isinstance(post, Post) and post.kind == "question"]
-    {"preview": preview, "soak": soak}[options.measure](options, texts)
+    for measure in (preview, soak):
+        if options.measure in (None, measure.__name__):
+            measure(options, texts)
 
 
 if __name__ == "__main__":

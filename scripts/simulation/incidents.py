@@ -1,6 +1,7 @@
 """What goes wrong over the months, and what the operators do to the installation."""
 
 import json
+import lzma
 import shutil
 from collections import Counter
 from unittest.mock import patch
@@ -100,7 +101,7 @@ class Incidents:
         for history in ("state", "corpus", "models"):
             last = max(script.name[:4] for script in (migrations / history).glob("0*.py"))
             (migrations / history / "9999_next.py").write_text(NEXT_MIGRATION.format(last=last))
-        (release / "starter").write_bytes(starter.STARTER_FILE.read_bytes() + bytes(16))
+        (release / "starter").write_bytes(starter.STARTER_FILE.read_bytes() + lzma.compress(b""))
         self._patches.enter_context(patch.object(database, "MIGRATIONS", migrations))
         self._patches.enter_context(patch.object(starter, "STARTER_FILE", release / "starter"))
         self._world.later(2 * MINUTE, self._check_models_kept, before)

@@ -105,9 +105,17 @@ def _plan(world, incidents, days, rng):
 
 def _nightly(rig, incidents, nights_a_model, outcome):
     def refresh(_command, _stop):
-        builds = outcome.counts["nights"] % nights_a_model == 0
-        outcome.counts.update({"nights": 1, "refreshes": int(builds)})
-        outcome.counts["refreshes under a rollback"] += bool(builds and incidents.held_model)
+        counts, is_held = outcome.counts, incidents.held_model is not None
+        builds = counts["nights"] % nights_a_model == 0 or (
+            is_held and not counts["models built under a rollback"]
+        )
+        counts.update(
+            {
+                "nights": 1,
+                "models built": int(builds),
+                "models built under a rollback": int(builds and is_held),
+            }
+        )
         return rig.command("refresh" if builds else "fetch")
 
     return refresh

@@ -5,11 +5,13 @@ import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import msgspec
 import pytest
 import requests
 
+from sdml.demo.loopback import Answer
 from sdml.demo.metasmoke import timestamp
 from sdml.errors import SdmlError
 from sdml.pipeline import fetch_metasmoke as fetching
@@ -160,7 +162,9 @@ def test_a_stale_filter_gives_a_short_error_and_leaves_the_corpus_alone(
     fetch(sdml)
     before = exported()
     metasmoke.faults.extend(faults)
-    [error] = sdml("fetch", "metasmoke", ok=False).stderr.splitlines()
+    with pytest.raises(SdmlError) as raised:
+        fetch(sdml)
+    [error] = str(raised.value).splitlines()
     assert cause in error and "<" not in error and metasmoke.key not in error
     assert exported() == before
 
@@ -202,8 +206,9 @@ def test_the_api_json_and_the_dump_give_the_same_corpus(sdml, metasmoke):
 )
 def test_a_failure_says_what_to_do_and_never_shows_the_key(sdml, metasmoke, settings, cause):
     sdml.configure(metasmoke=settings)
-    done = sdml("fetch", "metasmoke", ok=False)
-    assert cause in done.stderr and "secret" not in done.stdout + done.stderr
+    with pytest.raises(SdmlError, match=cause) as raised:
+        fetch(sdml)
+    assert "secret" not in str(raised.value)
 
 
 def test_a_lookup_finds_every_reported_post_and_no_other(metasmoke):
@@ -214,6 +219,16 @@ def test_a_lookup_finds_every_reported_post_and_no_other(metasmoke):
     assert {report.post.link for report in reports_on(client, [each.link for each in posts])} == {
         each.link for each in posts[:80]
     }
+
+
+def test_a_429_is_waited_out(metasmoke, rests):
+    client = Metasmoke(MetasmokeSettings(url=metasmoke.url, key=metasmoke.key))
+    with (
+        patch.object(metasmoke, "answer", lambda _: Answer(429, "<html>")),
+        pytest.raises(MetasmokeUnavailable),
+    ):
+        client.get("posts", {})
+    assert client.get("posts", {}).items == [] and max(rests) > 30
 
 
 def test_a_silent_server_is_given_up_on(metasmoke):

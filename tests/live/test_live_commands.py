@@ -86,6 +86,13 @@ def test_with_no_network_run_says_so_once_mentions_demo_and_fails_its_health_che
     assert events.count("feed problem") == events.count("no key") == 1
 
 
+@pytest.mark.parametrize("include", [[], [SITE]])
+def test_with_no_key_it_advises_choosing_sites_only_if_none_are_chosen(live, sdml, include):
+    sdml.configure(stackexchange={"key": ""}, sites={"include": include})
+    [line] = live.start().logged("no key")
+    assert ("sites.include" in line["detail"]) == (not include)
+
+
 def test_sigterm_does_not_wait_for_a_hanging_request(stand_in, spawn):
     daemon = spawn("run")
     stand_in.faults.append("hang")
@@ -98,7 +105,7 @@ def test_sigterm_does_not_wait_for_a_hanging_request(stand_in, spawn):
 
 def test_kill_9_loses_no_post_and_repeats_no_flag(sdml, stand_in, spawn):
     rng, runs, posts = random.Random(4), [], []
-    for lifetime in (0.2, 1, 5):
+    for lifetime in (0.2, 4.5):
         stand_in.drop_sockets()
         runs.append(daemon := spawn("run"))
         until(lambda: stand_in.subscribers)

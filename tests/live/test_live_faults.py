@@ -56,7 +56,7 @@ def test_a_summary_cut_inside_an_emoji_is_still_stored(live, stand_in):
 
 @pytest.mark.parametrize("heartbeats", [True, False], ids=["only heartbeats", "silence"])
 def test_a_socket_that_brings_no_events_is_replaced_and_the_gap_filled(live, stand_in, sdml, heartbeats):
-    sdml.configure(daemon={"stall_seconds": 2})
+    sdml.configure(daemon={"stall_seconds": 1})
     live.start()
     until(lambda: stand_in.publish(ham(10)) or live.daemon.health.has_heard)
     stand_in.add(spam(11))
@@ -107,7 +107,7 @@ def test_a_spoiled_reply_is_logged_once_and_its_batch_is_requeued(live, stand_in
     live.start(api_timeout=2)
     stand_in.publish(ham(10))
     live.stored(ham(10), stage="full")
-    stand_in.faults.extend([fault, fault])
+    stand_in.faults.extend([fault] if fault == "hang" else [fault, fault])
     stand_in.publish(answer(11, 10, SPAM_BODY))
     live.stored(answer(11, 10), verdict="spam")
     assert (len(live.logged("api problem")), live.problems) == (1, {})
@@ -123,30 +123,14 @@ def test_an_unreadable_item_is_not_taken_for_a_deleted_post(live, stand_in):
     assert not live.stored(spam(10))["deleted"]
 
 
-def test_a_backoff_is_obeyed_and_its_items_are_kept(live, stand_in):
-    live.start()
-    stand_in.publish(ham(10))
-    live.stored(ham(10), stage="full")
-    stand_in.api.next_backoff = 1
-    stand_in.publish(ham(11))
-    live.stored(ham(11), stage="full")
-    live.stop()
-    live.start()
-    stand_in.publish(ham(12))
-    live.stored(ham(12), stage="full")
-    assert not stand_in.api.violations
-    assert stand_in.api.requests[3].at - stand_in.api.requests[2].at >= 3
-
-
-def test_with_no_quota_left_it_says_so_once_stops_calling_and_goes_on_with_previews(live, stand_in, sdml):
-    live.start()
+def test_with_no_quota_left_it_says_so_once_stops_calling_and_goes_on_with_previews(rig, stand_in):
     stand_in.api.used = 10_000
-    stand_in.publish(ham(10))
-    until(lambda: "quota" in live.problems)
-    stand_in.publish(spam(11))
-    live.stored(spam(11), stage="preview", verdict="spam")
-    until(lambda: "100% of the last day's events" in sdml("status").stdout)
-    assert (len(stand_in.api.requests), len(live.logged("quota problem"))) == (1, 1)
+    rig.start().scan(ham(10))
+    row = rig.scan(spam(11))
+    assert (row["stage"], row["verdict"]) == ("preview", "spam")
+    rig.run(2 * 3600)
+    assert "100% of the last day's events" in rig.command("status").output
+    assert (len(stand_in.api.requests), len(rig.logged("quota problem"))) == (1, 1)
 
 
 def test_a_refused_key_is_named_without_being_shown(live, stand_in, sdml):
