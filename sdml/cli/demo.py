@@ -62,7 +62,9 @@ def demo(
     with (
         suppress(*() if once else [KeyboardInterrupt]),
         player.stage(app.settings, app.storage, web, with_cast=not (posts or as_json)) as stage,
-        serving(stage.settings, stage.storage, None, player.TIMING) as daemon,
+        serving(
+            stage.settings, stage.storage, None, player.TIMING, looks_back=not (posts and once)
+        ) as daemon,
     ):
         player.play(script, stage, daemon.health, rate or (1000 if posts or once else 1.5))
         structlog.get_logger().info("all played", posts=len(script.posts))

@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 
 @contextmanager
 def serving(
-    settings: "Settings", storage: "Storage", config: Path | None, timing: "Timing"
+    settings: "Settings",
+    storage: "Storage",
+    config: Path | None,
+    timing: "Timing",
+    *,
+    looks_back: bool = True,
 ) -> Iterator["Daemon"]:
     """The daemon and its page, until the block ends."""
     import structlog
@@ -34,7 +39,9 @@ def serving(
     log, model = structlog.get_logger(), CurrentModel(storage, settings.model)
     with (
         Daemon(settings, storage, model, config=config, timing=timing) as daemon,
-        review_service(settings, storage, model, daemon.reporter.mounts(), daemon.health.problems) as url,
+        review_service(
+            settings, storage, model, daemon.reporter.mounts(), daemon.health.problems, looks_back=looks_back
+        ) as url,
     ):
         log.info("ready", page=url)
         yield daemon

@@ -71,7 +71,9 @@ class Process:
 
     @property
     def url(self):
-        return re.search(r"http://[\d.:]+/", until(lambda: self.logged("ready"))[0])[0]
+        until(lambda: self.logged("ready") or not self._reader.is_alive())
+        assert self.logged("ready"), "".join(self.lines)
+        return re.search(r"http://[\d.:]+/", self.logged("ready")[0])[0]
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
