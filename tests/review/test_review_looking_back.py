@@ -107,8 +107,15 @@ def test_three_new_accounts_raise_each_other_as_a_wave(watch, shared):
     watch.scan(4, **shared)
     assert watch.queue() == [[1, 2, 3, 4]]
     _, score = watch.desk.read("superuser.com", 1)
-    assert "wave of new accounts sharing" in [clue.kind for clue in score.clues]
+    assert any(clue.kind.startswith("wave of new accounts") for clue in score.clues)
     assert watch.queue() == [[1, 2, 3, 4]]
+
+
+def test_a_wave_leaves_out_the_honest_post_that_it_copies(watch):
+    watch.scan(1, "", wording=0)
+    for id in (2, 3, 4):
+        watch.scan(id, f"https://shop{id}.example", wording=0)
+    assert watch.queue() == [[2, 3, 4]]
 
 
 @pytest.mark.parametrize(

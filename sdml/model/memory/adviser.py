@@ -18,18 +18,18 @@ LIKE_SPAM, LIKE_HAM = "resembles the spam at", "resembles the false alarm at"
 SAME_AUTHOR, IN_SPAM, IN_A_WAVE = (
     "same author as the spam at",
     "in confirmed spam",
-    "wave of new accounts sharing",
+    "wave of new accounts",
 )
 
 
 def is_remembered(clue: Clue) -> bool:
     """Whether a clue is one that the memory gives for spam."""
-    return clue.kind.endswith((LIKE_SPAM, SAME_AUTHOR, IN_SPAM, IN_A_WAVE))
+    return any(part in clue.kind for part in (LIKE_SPAM, SAME_AUTHOR, IN_SPAM, IN_A_WAVE))
 
 
 class WaveMember(NamedTuple):
     text_hash: str
-    shared: str  # with the rest of its wave
+    shared: str  # the contact that it shares with its wave, or nothing if it shares its wording
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,8 @@ class _Batch:
         yield from self._author(post)
         member = self._memory.waves.get(reading.post.key)
         if member and member.text_hash == reading.post.text_hash:
-            yield _Finding(IN_A_WAVE, member.shared, WAVE, self._memory.queued)
+            kind = f"{IN_A_WAVE} {'sharing' if member.shared else 'with nearly the same text'}"
+            yield _Finding(kind, member.shared, WAVE, self._memory.queued)
 
     def _contact(self, post: Judged, borrowed: Collection[str]) -> Iterator[_Finding]:
         """`borrowed` are the contacts of spam that copied this post, and with it the post's own links."""

@@ -62,7 +62,7 @@ class Newcomers:
             (each, WaveMember(each.text_hash, _shared(each, contacts)))
             for members, contacts in group_fingerprints([each.fingerprint for each in posts], rare)
             if len(members) >= FEWEST_ACCOUNTS
-            for each in _crowded([posts[member] for member in members])
+            for each in _crowded(_without_the_original([posts[member] for member in members], rare))
             if not each.raised
         ]
 
@@ -83,8 +83,16 @@ class Newcomers:
 
 
 def _shared(post: Newcomer, of_wave: list[str]) -> str:
-    contact = min(post.fingerprint.contacts.intersection(of_wave), default=None)
-    return contact.partition(":")[2] if contact else "nearly the same text"
+    return min(post.fingerprint.contacts.intersection(of_wave), default="").partition(":")[2]
+
+
+def _without_the_original(posts: list[Newcomer], rare: Rare) -> list[Newcomer]:
+    """In order of posting. If the first alone advertises nothing, the others have copied an honest post."""
+    first, *later = in_order = sorted(posts, key=lambda each: each.posted_at)
+    adverts = set(rare({contact for each in later for contact in each.fingerprint.contacts}))
+    if all(each.fingerprint.contacts & adverts for each in later) and not rare(first.fingerprint.contacts):
+        return later
+    return in_order
 
 
 def _crowded(posts: list[Newcomer]) -> list[Newcomer]:
@@ -93,7 +101,7 @@ def _crowded(posts: list[Newcomer]) -> list[Newcomer]:
     accounts: Counter[str] = Counter()
     waiting: deque[Newcomer] = deque()
     found: list[Newcomer] = []
-    for each in sorted(posts, key=lambda each: each.posted_at):
+    for each in posts:
         within.append(each)
         waiting.append(each)
         accounts[each.account] += 1
