@@ -8,6 +8,7 @@ LISTS_FOLDER holds SmokeDetector's six list files. Nothing here uses the network
 import argparse
 import codecs
 import logging
+import os
 import random
 import re
 import shutil
@@ -18,7 +19,7 @@ from pathlib import Path
 
 import numpy as np
 import requests
-from harness import Sdml, is_spam, load, timed, write
+from harness import Sdml, is_spam, load, write
 from msgspec.structs import replace
 
 from sdml.lists.parsing import make_entry
@@ -60,7 +61,7 @@ class Home:
         self.storage = Storage(self.settings.database)
         self.model = CurrentModel(self.storage, self.settings.model)
         self.model.get()
-        seconds = self.sdml("lists", "import", lists)[0] if lists else 0
+        seconds = processor_seconds(self.sdml, "lists", "import", lists) if lists else 0
         self.model.lists.settled()
         with self.storage.state.read() as connection:
             self.name = f"{sum(listings.sizes(connection).values()):,} entries"
@@ -110,11 +111,17 @@ def agreement(home, corpus, lists, count):
     print(f"Plain reference: {len(posts)} posts, {hit} hit; a hit missed on {missed}, added on {extra}")
 
 
+def processor_seconds(sdml, *arguments):
+    before = os.times()
+    sdml(*arguments)
+    return sum(os.times()[2:4]) - sum(before[2:4])
+
+
 def speed(homes, corpus):
     """Authors count as new, so no list is skipped. The first 500 posts compile the regexes in common use."""
     readings = [read(replace(post, reputation=1)) for post in load(corpus, "ordinary/test")[::8]]
     one = write(homes[0].sdml.folder / "one.jsonl", [readings[0].post])
-    starts = [min(timed(home.sdml.command("score", one))[0] for _ in range(3)) for home in homes]
+    starts = [min(processor_seconds(home.sdml, "score", one) for _ in range(3)) for home in homes]
     for home, start in zip(homes[1:], starts[1:], strict=True):
         lists, times = home.model.lists.get(), []
         for reading in readings:

@@ -7,11 +7,10 @@ from typing import Any
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from sdml.lists.entries import ListEntry
-from sdml.lists.needles import leading
 from sdml.lists.subject import Subject, family
 
 # A shorter needle is in most posts. A longer one only makes the automaton slower to build.
-SHORTEST_NEEDLE, LONGEST_NEEDLE = 3, 12
+SHORTEST_NEEDLE, LONGEST_NEEDLE = 3, 10
 
 
 class EntryIndex:
@@ -23,13 +22,14 @@ class EntryIndex:
         self._always: list[ListEntry] = []
         families: dict[str, tuple[list[bytes], list[int]]] = defaultdict(lambda: ([], []))
         for position, entry in enumerate(entries):
-            group = [needle.encode()[:LONGEST_NEEDLE] for needle in leading(entry.needles)]
-            if min(map(len, group), default=0) < SHORTEST_NEEDLE:
+            group = entry.needles.encode().partition(b" ")[0].split(b"|")
+            if len(group[0] if len(group) == 1 else min(group, key=len)) < SHORTEST_NEEDLE:
                 self._always.append(entry)
-            else:
-                needles, owners = families[family(entry)]
-                needles += group
-                owners += [position] * len(group)
+                continue
+            needles, owners = families[family(entry)]
+            for needle in group:
+                needles.append(needle[:LONGEST_NEEDLE])
+                owners.append(position)
         self._automata = {
             name: (BytesAhoCorasick(needles, implementation=Implementation.ContiguousNFA), owners)
             for name, (needles, owners) in families.items()
@@ -40,8 +40,7 @@ class EntryIndex:
         return EntryIndex, (self.entries,)
 
     def candidates(self, subject: Subject) -> Iterator[ListEntry]:
-        yield from filter(subject.concerns, self._always)
+        yield from self._always
         for name, (automaton, owners) in self._automata.items():
-            if found := automaton.find_matches_as_indexes(subject.haystack(name).encode(), overlapping=True):
-                positions = sorted({owners[needle] for needle, _, _ in found})
-                yield from filter(subject.concerns, map(self.entries.__getitem__, positions))
+            if found := automaton.find_matches_as_indexes(subject.haystack(name), overlapping=True):
+                yield from map(self.entries.__getitem__, sorted({owners[needle] for needle, _, _ in found}))

@@ -5,6 +5,8 @@ letters and digits. They are written as in `a|b c`, which asks for `a` or `b`, a
 telling group comes first. An entry with no needles is tried on every post.
 """
 
+from functools import lru_cache
+
 import regex
 
 _WORD_CHARACTER = regex.compile(r"\w")
@@ -33,9 +35,16 @@ def squeeze(text: str) -> str:
 
 
 def are_in(needles: str, squeezed: str) -> bool:
-    return all(any(needle in squeezed for needle in group.split("|")) for group in needles.split())
+    # Plain loops, since this runs some hundred times a post and generators would triple its cost.
+    for group in _groups(needles):
+        for needle in group:
+            if needle in squeezed:
+                break
+        else:
+            return False
+    return True
 
 
-def leading(needles: str) -> list[str]:
-    """The most telling group."""
-    return needles.partition(" ")[0].split("|") if needles else []
+@lru_cache(maxsize=4096)
+def _groups(needles: str) -> list[list[str]]:
+    return [group.split("|") for group in needles.split()]

@@ -1,18 +1,16 @@
 """A post as entries see it, and whether one entry hits it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from html import unescape
-
-import regex
 
 from sdml.lists.entries import ListEntry
 from sdml.lists.imported import IMPORTED_LISTS, FieldName
 from sdml.lists.needles import are_in, squeeze
 from sdml.lists.numbers import digits_of, national_key, number_pattern
 from sdml.lists.phrases import phrase_pattern
-from sdml.lists.regexes.compiling import bookended, compiled
+from sdml.lists.regexes.compiling import ANY_CASE, ANY_CASE_ACROSS_LINES, bookended, compiled
 from sdml.text.folding import fold
 from sdml.text.hosts import readable_host
 from sdml.text.links import link_key
@@ -23,13 +21,16 @@ SHORTEST_DISGUISED_NUMBER = 9
 _INVISIBLE = re.compile("[\u00ad\u200b\u200c]")
 _CODE = re.compile(r"<(pre|code)\b.*?(?:</\1>|\Z)", re.DOTALL)
 _TAG_IN_A_WORD = re.compile(r"<(?<=\w<)(?:/?(?:[bis]|em|strong|su[bp]|span|del|strike|kbd)><?)+(?<=>)\w")
+# Python refuses to read a number of thousands of digits.
 _LONG_REFERENCE = re.compile(r"&#(?=\d{9})")
 _GOES_ON = re.compile(r"[^\W_][\w-]")
 
 
 def family(entry: ListEntry) -> str:
-    """Entries of one family look for their needles in the same text."""
-    return "digits" if entry.source and entry.kind == "number" else entry.kind
+    """Entries of one family are matched against the same view of a post, which has the family's name."""
+    if entry.source:
+        return "imported_regex" if entry.kind == "regex" else "imported_number"
+    return entry.kind
 
 
 class Subject:
@@ -37,83 +38,96 @@ class Subject:
 
     def __init__(self, reading: Reading) -> None:
         self._reading, self._post = reading, reading.post
-        self._haystacks: dict[str, str] = {}
+        self._haystacks: dict[str, bytes] = {}
 
-    def haystack(self, family: str) -> str:
+    def haystack(self, family: str) -> bytes:
         """Squeezed text that holds the needles of every entry of a family that hits the post."""
         if family not in self._haystacks:
-            self._haystacks[family] = "\n".join(map(squeeze, _VIEWS[family](self)))
+            self._haystacks[family] = "\n".join(self._squeezed_view(family)).encode()
         return self._haystacks[family]
-
-    def concerns(self, entry: ListEntry) -> bool:
-        """Whether the entry is worth trying."""
-        if entry.source and (self._post.reputation or 0) > IMPORTED_LISTS[entry.source].most_reputation:
-            return False
-        return entry.site in ("", self._post.site) and are_in(entry.needles, self.haystack(family(entry)))
 
     def is_hit_by(self, entry: ListEntry, seconds: float) -> bool:
         """Raises `TimeoutError` if one search takes more than `seconds`."""
+        if entry.source:
+            return self._is_hit_by_imported(entry, seconds)
+        if entry.site not in ("", self._post.site):
+            return False
         key = entry.key
-        match family(entry):
+        match entry.kind:
             case "domain":
-                hosts = self._hosts_without_accents if entry.simplified else ()
-                return any(f".{host}".endswith(f".{key}") for host in (*self._reading.hosts, *hosts))
+                hosts = (*self._hosts, *self._hosts_without_accents) if entry.simplified else self._hosts
+                return any(f".{host}".endswith(f".{key}") for host in hosts)
             case "link":
                 # A longer name or id, as in /@pills2 for /@pills, is somebody else's.
-                return any(
-                    link.startswith(key) and not _GOES_ON.match(link, len(key) - 1) for link in self._links
-                )
+                starting = (link for link in self._links if link.startswith(key))
+                return any(not _GOES_ON.match(link, len(key) - 1) for link in starting)
             case "phrase":
                 return any(map(phrase_pattern(key).search, self._phrases))
             case "number":
                 return any(number.endswith(key) for number in self._numbers)
             case "author":
                 return key in self._author
-            case "digits":
-                texts = self._written["title"], _CODE.sub("\n\n-code-\n\n", self._written["body"])
-                return national_key(key) in self._phones or _finds(number_pattern(key), 0, texts, seconds)
-        return self._is_hit_by_regex(entry, seconds)
+        return _finds(key, ANY_CASE, self._texts, seconds)
 
-    def _is_hit_by_regex(self, entry: ListEntry, seconds: float) -> bool:
-        if not entry.source:
-            texts = (
-                self._written["title"],
-                self._written["body"],
-                self._reading.title.text,
-                self._reading.body.text,
-            )
-            return _finds(entry.key, regex.IGNORECASE, texts, seconds)
-        rules = IMPORTED_LISTS[entry.source]
-        flags = regex.IGNORECASE | (regex.DOTALL if rules.whole_words else 0)
-        fields = [
-            text
-            for field, text, squeezed in self._fields
-            if field in rules.fields and are_in(entry.needles, squeezed)
-        ]
-        # The bookends keep the library from skipping ahead to a pattern's first letters, so they come second.
-        return _finds(entry.key, flags, fields, seconds) and (
-            not rules.whole_words or _finds(bookended(entry.key), flags, fields, seconds)
-        )
+    def _is_hit_by_imported(self, entry: ListEntry, seconds: float) -> bool:
+        rules, key = IMPORTED_LISTS[entry.source], entry.key
+        if (self._post.reputation or 0) > rules.most_reputation:
+            return False
+        if entry.kind == "number":
+            texts = self._written["title"], _CODE.sub(" code ", self._written["body"])
+            return national_key(key) in self._phones or _finds(number_pattern(key), 0, texts, seconds)
+        flags = ANY_CASE_ACROSS_LINES if rules.whole_words else ANY_CASE
+        for field, text, squeezed in self._fields:
+            if (
+                field in rules.fields
+                and are_in(entry.needles, squeezed)
+                and compiled(key, flags).is_in(text, seconds)
+                # Bookends keep the library from skipping ahead to the first letters, so they come last.
+                and (not rules.whole_words or compiled(bookended(key), flags).is_in(text, seconds))
+            ):
+                return True
+        return False
+
+    def _squeezed_view(self, family: str) -> Iterable[str]:
+        match family:
+            case "imported_regex":
+                return [squeezed for _, _, squeezed in self._fields]
+            case "imported_number":
+                return digits_of(self._written["title"]), digits_of(self._written["body"]), *self._phones
+            case "domain":
+                return map(squeeze, (*self._hosts, *self._hosts_without_accents))
+            case "link":
+                return map(squeeze, self._links)
+            case "phrase":
+                return map(squeeze, self._phrases)
+            case "number":
+                return self._numbers
+            case "author":
+                return map(squeeze, self._author)
+        return map(squeeze, self._texts)
 
     @cached_property
     def _written(self) -> dict[FieldName, str]:
         """The fields as SmokeDetector sees them: the body is HTML, with its entities decoded."""
         body = unescape(_LONG_REFERENCE.sub("&amp;#", (self._post.body or "")[:LONGEST_BODY]))
-        title = self._post.own_title[:LONGEST_BODY]
-        return {
-            "title": _INVISIBLE.sub("", title),
-            "body": _INVISIBLE.sub("", body),
-            "name": self._post.author or "",
-        }
+        title, name = self._post.own_title[:LONGEST_BODY], self._post.author or ""
+        return {"title": _INVISIBLE.sub("", title), "body": _INVISIBLE.sub("", body), "name": name}
+
+    @cached_property
+    def _texts(self) -> tuple[str, ...]:
+        """The title and the body, both as they were written and as they are read."""
+        return (
+            self._written["title"],
+            self._written["body"],
+            self._reading.title.text,
+            self._reading.body.text,
+        )
 
     @cached_property
     def _fields(self) -> list[tuple[FieldName, str, str]]:
-        """Each text that SmokeDetector's regexes are tried on, with its field's name and squeezed."""
-        return [
-            (name, text, squeeze(text))
-            for name, text in (*self._written.items(), *self._undisguised())
-            if text
-        ]
+        """What SmokeDetector's regexes are tried on: a field's name, a text, and that text squeezed."""
+        texts = (*self._written.items(), *self._undisguised())
+        return [(name, text, squeeze(text)) for name, text in texts if text]
 
     def _undisguised(self) -> Iterator[tuple[FieldName, str]]:
         title, body = self._reading.title, self._reading.body
@@ -125,8 +139,12 @@ class Subject:
         yield "body", "\n".join(f"https://{link.host}{link.path}" for link in hidden)
 
     @cached_property
+    def _hosts(self) -> set[str]:
+        return self._reading.hosts
+
+    @cached_property
     def _hosts_without_accents(self) -> list[str]:
-        return [fold(readable_host(host)) for host in self._reading.hosts if "xn--" in host]
+        return [fold(readable_host(host)) for host in self._hosts if "xn--" in host]
 
     @cached_property
     def _links(self) -> set[str]:
@@ -136,10 +154,7 @@ class Subject:
     def _phrases(self) -> list[str]:
         """The text, and the addresses and handles in it however they were written."""
         contacts = (each for each in self._reading.contacts if each.startswith(("email:", "handle:")))
-        return [
-            self._reading.text.lower(),
-            *(contact.partition(":")[2].rpartition("/")[2] for contact in contacts),
-        ]
+        return [self._reading.text.lower(), *(each.partition(":")[2].rpartition("/")[2] for each in contacts)]
 
     @cached_property
     def _numbers(self) -> set[str]:
@@ -162,18 +177,3 @@ class Subject:
 
 def _finds(pattern: str, flags: int, texts: Iterable[str], seconds: float) -> bool:
     return any(compiled(pattern, flags).is_in(text, seconds) for text in texts if text)
-
-
-_VIEWS: dict[str, Callable[[Subject], Iterable[str]]] = {
-    "domain": lambda post: (*post._reading.hosts, *post._hosts_without_accents),
-    "link": lambda post: post._links,
-    "phrase": lambda post: post._phrases,
-    "number": lambda post: post._numbers,
-    "author": lambda post: post._author,
-    "digits": lambda post: (
-        digits_of(post._written["title"]),
-        digits_of(post._written["body"]),
-        *post._phones,
-    ),
-    "regex": lambda post: (*(text for _, text, _ in post._fields), post._reading.text),
-}

@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from sdml.lists.subject import Subject
 
 SECONDS_A_SEARCH = 0.05
-# Once this many regexes were cut off on a post, the rest get the shorter time, and no blame.
-CUT_OFFS_A_POST, SECONDS_IN_HASTE = 2, 0.002
+# Once a post has taken this long, the remaining regexes get the shorter time, and no blame.
+SECONDS_BEFORE_HASTE, SECONDS_IN_HASTE = 0.2, 0.002
+# After this long only the operators' own entries are tried, so that padding a post cannot get it past a block.
+SECONDS_A_POST = 0.4
 # A rest, and not a ban, because a spammer could otherwise switch an entry off with a few crafted posts.
 CUT_OFFS_BEFORE_REST, SECONDS_OF_REST = 3, 60
 
@@ -26,16 +28,18 @@ class TimeLimits:
         self._resting_until: dict[ListEntry, float] = {}
 
     def hits(self, subject: "Subject", entries: Iterable[ListEntry]) -> Iterator[ListEntry]:
-        cut_offs = 0
+        started = time.thread_time()
         for entry in entries:
             if self._resting_until and time.monotonic() < self._resting_until.get(entry, 0):
                 continue
-            in_haste = cut_offs >= CUT_OFFS_A_POST
+            spent = time.thread_time() - started
+            if entry.source and spent > SECONDS_A_POST:
+                continue
+            in_haste = spent > SECONDS_BEFORE_HASTE
             try:
                 if subject.is_hit_by(entry, SECONDS_IN_HASTE if in_haste else SECONDS_A_SEARCH):
                     yield entry
             except (TimeoutError, MemoryError):
-                cut_offs += 1
                 if not in_haste:
                     self._blame(entry)
 

@@ -11,6 +11,7 @@ from sdml.lists.regexes.outline import as_ascii, outline_test
 from sdml.lists.regexes.required_text import needles_of_tree
 from sdml.lists.regexes.syntax import NAMED_LISTS, has_usual_flags, least_repeats, parse
 
+ANY_CASE, ANY_CASE_ACROSS_LINES = int(regex.IGNORECASE), int(regex.IGNORECASE | regex.DOTALL)
 LONGEST_REGEX = 5_000
 # The library writes out a counted repeat in full, so `(a{9999}){9999}` would take gigabytes.
 MOST_REPEATS = 2_000
@@ -65,7 +66,7 @@ def checked_needles(pattern: str, *, whole_words: bool = False) -> str:
     try:
         if least_repeats(tree := parse(pattern)) > MOST_REPEATS:
             raise SdmlError(f"it asks for more than {MOST_REPEATS:,} repeats")
-        if EntryRegex(pattern, regex.IGNORECASE).is_in("", seconds=1):
+        if EntryRegex(pattern, ANY_CASE).is_in("", seconds=1):
             raise SdmlError("it matches empty text, and so would hit every post")
         if whole_words and "#" in pattern:
             # In verbose mode, a comment at the end would swallow the closing bookend.

@@ -64,4 +64,5 @@ def _doubt(entry: ListEntry, standing: listings.Listing | None) -> str:
         return f"allowed by {standing.who}"
     if entry.kind == "domain" and (is_shared(entry.key) or popularity(entry.key) >= LARGE):
         return "a well-known site"
-    return ""
+    # A handle is listed as a phrase, and a spammer can choose any word for one.
+    return "possibly an ordinary word" if entry.kind == "phrase" and entry.key.isalpha() else ""
