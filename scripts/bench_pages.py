@@ -1,6 +1,7 @@
 """Time every page of a real `sdml web` over a database of invented flags. The target is 100 ms."""
 
 import argparse
+import os
 import random
 import re
 import statistics
@@ -92,6 +93,12 @@ def milliseconds(session: requests.Session, url: str) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
+def cpu_milliseconds(pid: int) -> float:
+    """The CPU time that a process has used, which a busy machine does not stretch. It needs Linux."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(folder: Path, flags: int, ordinary: int) -> None:
     config = folder / "config.toml"
     if not config.exists():
@@ -101,11 +108,14 @@ def measure(folder: Path, flags: int, ordinary: int) -> None:
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as web, requests.Session() as session:
         try:
             url = re.search(r"http://\S+", web.stderr.readline())[0]
-            time.sleep(3)  # as long as it takes a person to open the page
-            print(f"{'page':45} first ms  median ms of 9 more")
+            session.get(url).raise_for_status()
+            time.sleep(5)  # its background work starts up
+            print(f"{'page':45} first ms  median ms of 9 more  server CPU ms")
             for page in PAGES:
-                first, *later = (milliseconds(session, url + page) for _ in range(10))
-                print(f"/{page:44} {first:8.0f} {statistics.median(later):10.0f}")
+                first, before = milliseconds(session, url + page), cpu_milliseconds(web.pid)
+                later = statistics.median(milliseconds(session, url + page) for _ in range(9))
+                cpu = (cpu_milliseconds(web.pid) - before) / 9
+                print(f"/{page:44} {first:8.0f} {later:20.0f} {cpu:14.0f}")
         finally:
             web.terminate()
 

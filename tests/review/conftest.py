@@ -4,6 +4,8 @@ import time
 from contextlib import ExitStack
 
 import pytest
+from flask import Flask
+from jinja2 import FileSystemBytecodeCache
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
@@ -88,6 +90,14 @@ class Office:
         return self._closing.enter_context(
             review_service(desk.settings, self.storage, desk.model, mounts or {}, problems=dict)
         )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def templates_compiled_once(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        cache = FileSystemBytecodeCache(tmp_path_factory.mktemp("templates"))
+        patch.setattr(Flask, "jinja_options", {"bytecode_cache": cache})
+        yield
 
 
 @pytest.fixture

@@ -109,7 +109,15 @@ def test_bad_requests_get_a_reason_and_change_nothing(office):
     assert requests.get(f"{url}posts/superuser.com/{10**30}").status_code == 404
     assert judge(url, post, "eggs").status_code == 400
     assert requests.post(f"{url}labels", data="label=spam").status_code == 415
+    assert "is no domain" in requests.get(f"{url}search?domain=no+dots").text
+    assert requests.post(f"{url}live", json={"keep": ["", "a/b", f"a/{10**30}"]}).status_code == 200
+    assert requests.post(f"{url}check/label?text=unknown", data={"action": "a"}).status_code == 404
     assert office.log() == []
+
+
+def test_an_alerts_link_opens_its_entry(office):
+    older, _ = office.scan(1), office.scan(2)
+    assert texts(office.serve(), ".open article h1", open=older.key) == [older.title]
 
 
 def test_the_dashboard_counts_posts_flags_and_labels_net_of_undo(office):
