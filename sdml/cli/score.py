@@ -15,8 +15,8 @@ from sdml.errors import SdmlError
 from sdml.text.printable import printable
 
 if TYPE_CHECKING:
-    from sdml.pipeline.score_stream import ScoreStream
     from sdml.post import Post
+    from sdml.scoring.stream import ScoreStream
 
 
 @click.command()
@@ -37,7 +37,7 @@ def score(app: App, source: str, as_json: bool, explain: bool, site: str | None)
       sdml score https://superuser.com/questions/1234567 --explain
       echo '{"title": "Best keto pills, call now"}' | sdml score -
     """
-    from sdml.pipeline.score_stream import ScoreStream
+    from sdml.scoring.stream import ScoreStream
     from sdml.store.current import CurrentModel
 
     model = CurrentModel(app.storage, app.settings.model)
