@@ -16,7 +16,7 @@ from websockets.server import ServerProtocol
 
 # "html" is an error page in place of the work. The others spoil the reply to work that was done.
 # None lets one reply through unspoiled, and any other word is for the stand-in to interpret.
-Fault = Literal["html", "truncate", "hang"] | str | None
+Mishap = Literal["html", "truncate", "hang"] | str | None
 ERROR_PAGE = "<html><h1>We're sorry, but something went wrong.</h1></html>"
 
 
@@ -28,7 +28,7 @@ class Call(NamedTuple):
     query: dict[str, str]
     form: dict[str, str]
     headers: Mapping[str, str]  # by their names in lower case
-    fault: Fault
+    fault: Mishap
 
 
 class Answer(NamedTuple):
@@ -76,8 +76,8 @@ class LoopbackServer:
 
     def __init__(self, heartbeat_seconds: float) -> None:
         self.calls: list[Call] = []
-        self.faults: deque[Fault] = deque()  # one for each of the next replies
-        self.faults_at: dict[str, deque[Fault]] = defaultdict(deque)  # the same, for one path
+        self.faults: deque[Mishap] = deque()  # one for each of the next replies
+        self.faults_at: dict[str, deque[Mishap]] = defaultdict(deque)  # the same, for one path
         self.peers: set[Peer] = set()
         self.silent = False  # the sockets stay open, and carry nothing
         self.down = False  # every request and handshake gets an error page

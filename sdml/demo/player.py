@@ -38,7 +38,7 @@ class Script(NamedTuple):
     unannounced: frozenset[str] = frozenset()  # these appear together with a later post of their thread
 
 
-class Stage(NamedTuple):
+class Theatre(NamedTuple):
     stand_in: StandIn
     settings: Settings
     storage: Storage
@@ -95,7 +95,7 @@ def playable(given: Iterable[Post]) -> Script:
 
 
 @contextmanager
-def stage(own: Settings, own_storage: Storage, web: WebSettings, *, with_cast: bool) -> Iterator[Stage]:
+def stage(own: Settings, own_storage: Storage, web: WebSettings, *, with_cast: bool) -> Iterator[Theatre]:
     """Stand-ins, and settings and storage that reach nothing else. Only the user's model is copied."""
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="sdml-demo-", ignore_cleanup_errors=True))
@@ -113,10 +113,10 @@ def stage(own: Settings, own_storage: Storage, web: WebSettings, *, with_cast: b
         if own_storage.models.path.exists():
             copy_file(own_storage.models, storage.models.path)
         cast = stack.enter_context(Cast(settings, storage)) if with_cast else None
-        yield Stage(stand_in, cast.settings if cast else settings, storage, cast)
+        yield Theatre(stand_in, cast.settings if cast else settings, storage, cast)
 
 
-def play(script: Script, stage: Stage, health: Health, rate: float) -> None:
+def play(script: Script, stage: Theatre, health: Health, rate: float) -> None:
     """Announce `rate` posts a second. Returns when the daemon has checked them all."""
 
     def wait_until(condition: Callable[[], object]) -> None:

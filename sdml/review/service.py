@@ -12,7 +12,7 @@ from sdml.review.alerts.destination import Destination, Problems
 from sdml.review.charcoal.workers import charcoal_workers
 from sdml.review.chat.bot import chat_workers
 from sdml.review.desk import Desk
-from sdml.review.list_updates import nightly_sync
+from sdml.review.lists.updates import nightly_sync
 from sdml.review.looking_back.workers import looking_back
 from sdml.review.web.app import create_app, warm_up
 from sdml.review.web.guard import guarded

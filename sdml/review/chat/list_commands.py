@@ -3,11 +3,11 @@
 from sdml.errors import SdmlError
 from sdml.lists.entries import KINDS
 from sdml.lists.parsing import make_entry
-from sdml.review import hits
 from sdml.review.chat.parsing import FORCE, ChatCommand
 from sdml.review.desk import Desk
-from sdml.review.list_notices import notices
-from sdml.review.unlisting import unlist
+from sdml.review.lists import hits
+from sdml.review.lists.notices import notices
+from sdml.review.lists.unlisting import unlist
 from sdml.store.state import list_entries, listings
 
 

@@ -1,7 +1,6 @@
 """Reporting and flagging from the page, and the page that shows the work with Charcoal and in chat."""
 
 import time
-from typing import Annotated
 
 import msgspec
 from flask import Blueprint, jsonify, render_template
@@ -14,7 +13,7 @@ from sdml.review.charcoal.following import HEARD_UNTIL
 from sdml.review.chat.bot import STOPPED
 from sdml.review.chat.lines import pieces
 from sdml.review.web.context import desk, identity
-from sdml.review.web.queue import json_body
+from sdml.review.web.queue import Number, json_body
 from sdml.store import notes
 from sdml.store.state import reported
 from sdml.store.state.charcoal import heard, outbox, transcript
@@ -24,7 +23,6 @@ from sdml.store.state.search import ScannedPost
 routes = Blueprint("charcoal", __name__, url_prefix="/charcoal")
 MOST_SHOWN = 30
 MOST_IN_STRIP = 3
-Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 
 
 class Asking(msgspec.Struct):

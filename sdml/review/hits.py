@@ -1,1 +1,0 @@
-from sdml.review.lists.hits import preview as preview

@@ -1,1 +1,0 @@
-from sdml.review.lists.notices import notices as notices

@@ -1,1 +1,0 @@
-from sdml.review.lists.updates import nightly_sync as nightly_sync

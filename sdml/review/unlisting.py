@@ -1,1 +1,0 @@
-from sdml.review.lists.unlisting import unlist as unlist
