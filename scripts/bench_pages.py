@@ -73,7 +73,7 @@ def fill(storage: Storage, flags: int, ordinary: int) -> None:
     for start in range(0, total, 1000):
         scans = [scan(id) for id in range(start, min(start + 1000, total))]
         with storage.state.write() as connection:
-            recording.record(connection, scans, now)
+            recording.record(connection, scans, scans[-1].seen_at)
             reported.record(
                 connection, {s.post.id + 1: rng.random() < 0.8 for s in scans if s.flagged_at}, now
             )
@@ -99,6 +99,15 @@ def cpu_milliseconds(pid: int) -> float:
     return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def wait_until_idle(pid: int) -> None:
+    """On a new database the page first looks back over the last days' posts."""
+    for _ in range(30):
+        before = cpu_milliseconds(pid)
+        time.sleep(2)
+        if cpu_milliseconds(pid) - before < 100:
+            return
+
+
 def measure(folder: Path, flags: int, ordinary: int) -> None:
     config = folder / "config.toml"
     if not config.exists():
@@ -109,7 +118,7 @@ def measure(folder: Path, flags: int, ordinary: int) -> None:
         try:
             url = re.search(r"http://\S+", web.stderr.readline())[0]
             session.get(url).raise_for_status()
-            time.sleep(5)  # its background work starts up
+            wait_until_idle(web.pid)
             print(f"{'page':45} first ms  median ms of 9 more  server CPU ms")
             for page in PAGES:
                 first, before = milliseconds(session, url + page), cpu_milliseconds(web.pid)
