@@ -10,25 +10,18 @@ from sdml.lists.needles import squeeze
 from sdml.lists.phrases import phrase_key
 from sdml.lists.regexes.compiling import checked_needles
 from sdml.text.folding import fold
-from sdml.text.hosts import normal_host, readable_host, registered_domain
+from sdml.text.hosts import readable_host
 from sdml.text.links import link_key, parse_url
 from sdml.text.phones import phone_key
 
 LONGEST_ENTRY = 500
+# Without its country code and leading zeros.
+SHORTEST_NUMBER = 6
 _SCHEME = re.compile(r"^(?:https?:)?//", re.IGNORECASE)
 _PROFILE = re.compile(r"(?:www\.)?([\w.-]+)/(?:u|users)/0*([0-9]{1,15})(?:[/?#]\S*)?")
 _ADDRESS = re.compile(r"(?:https?:)?//\S+|[\w-]+(?:\.[\w-]+)+/\S*")
-_REGEX_SYNTAX = re.compile(r"\\[WwSsDdbB.]|\(\?|\.[*+]|\w\|\w|\[[^]]+\][*+?]|\w\{\d+(?:,\d*)?\}|^\^|\w\$$")
+_REGEX_SYNTAX = re.compile(r"\\[WwSsDdbB.]|\(\?|\.[*+]|\w\|\w|\[[^]]+\][*+?]|\w\{\d+(?:,\d*)?\}|^\^|[a-z]\$$")
 _SEVERAL = re.compile(r"\s|[,;]\s*[\w-]+\.\w")
-
-
-class WrongKind(SdmlError):
-    """The text is an entry of another kind."""
-
-    def __init__(self, value: str, kind: str, action: str) -> None:
-        super().__init__(
-            f"'{value}' looks like a {kind}. If it is one, run: sdml {action} {kind} {quote(value)}"
-        )
 
 
 def make_entry(kind: str, value: str, action: str, site: str = "") -> ListEntry:
@@ -46,8 +39,10 @@ def make_entry(kind: str, value: str, action: str, site: str = "") -> ListEntry:
         raise SdmlError(f"An entry must have between 1 and {LONGEST_ENTRY} characters.")
     if re.search("[\0\ud800-\udfff]", value):
         raise SdmlError("An entry must be UTF-8 text.")
-    if kind not in ("regex", "number") and _REGEX_SYNTAX.search(value) and "://" not in value:
-        raise WrongKind(value, "regex", action)
+    if kind not in ("regex", "number") and _looks_like_a_regex(value):
+        raise SdmlError(
+            f"'{value}' looks like a regex. If it is one, run: sdml {action} regex {quote(value)}"
+        )
     kind, shown, key = _READERS[kind](value)
     return ListEntry(kind, shown, key, action, site_name(site), needles=needles_of(kind, key))
 
@@ -79,22 +74,28 @@ def site_name(typed: str) -> str:
     return link.host.removeprefix("www.")
 
 
+def _looks_like_a_regex(value: str) -> bool:
+    """Addresses have signs of their own: in one, a question mark between letters starts the query."""
+    optional_letter = "/" not in value and re.search(r"[a-z]\?[a-z]", value)
+    return "://" not in value and bool(_REGEX_SYNTAX.search(value) or optional_letter)
+
+
 def _address(value: str) -> tuple[str, str, str]:
     if _SEVERAL.search(value.partition("/")[0]) or " " in value:
         raise SdmlError(f"'{value}' is not one domain or link. Add each as an entry of its own.")
     if "@" in _SCHEME.sub("", value).partition("/")[0].lstrip("@"):
         raise SdmlError(f"'{value}' is an e-mail address. Add it as a phrase, or add its domain alone.")
+    if "#" in value or value.endswith("*"):
+        raise SdmlError(
+            f"'{value}' cannot be matched as it is. A link entry covers all that follows it, and sdml does "
+            "not read what comes after '#'. Leave off the '*' or that part, or add a regex."
+        )
     link = parse_url(value.removeprefix("*.").lstrip("@."))
     if link and link.path.strip("/"):
         return "link", _SCHEME.sub("", value), link_key(link)
-    if "#" in value.rstrip("#"):
-        raise SdmlError(
-            f"sdml does not read the part of a link after '#', so '{value}' would be a whole domain."
-        )
-    host = link and normal_host(link.host)
-    if not link or not host or not (registered_domain(host) or host.replace(".", "").isdecimal()):
+    if not link:
         raise SdmlError(f"'{value}' is no domain that one owner has. Give one such as 'pills.example'.")
-    host = host.removeprefix("www.") if registered_domain(host) != host else host
+    host = link.host.removeprefix("www.") if link.domain != link.host else link.host
     return "domain", readable_host(host), host
 
 
@@ -105,7 +106,7 @@ def _phrase(value: str) -> tuple[str, str, str]:
 
 
 def _number(value: str) -> tuple[str, str, str]:
-    if not (key := phone_key(value)):
+    if len(key := phone_key(value) or "") < SHORTEST_NUMBER:
         raise SdmlError(f"'{value}' is not one number of 7 to 15 digits. Give one such as '1-800-555-0199'.")
     return "number", value, key
 

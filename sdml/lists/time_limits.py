@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 SECONDS_A_SEARCH = 0.05
 # Once a post has taken this long, the remaining regexes get the shorter time, and no blame.
 SECONDS_BEFORE_HASTE, SECONDS_IN_HASTE = 0.2, 0.002
-# After this long only the operators' own entries are tried, so that padding a post cannot get it past a block.
+# After this long only the operators' own entries are tried, so that padding is no way past a block.
 SECONDS_A_POST = 0.4
 # A rest, and not a ban, because a spammer could otherwise switch an entry off with a few crafted posts.
 CUT_OFFS_BEFORE_REST, SECONDS_OF_REST = 3, 60

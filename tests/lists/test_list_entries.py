@@ -82,6 +82,8 @@ def test_an_author_is_a_profile_an_account_or_a_name(author):
     [
         ("phrase", r"baba\W?ji", r"sdml block regex 'baba\W?ji'"),
         ("domain", r"pills\.example", "sdml block regex"),
+        ("phrase", "colou?r", "sdml block regex"),
+        ("link", "pills.example/buy*", "covers all that follows"),
         ("domain", "a.com, b.com", "entry of its own"),
         ("domain", "a.com,b.com", "entry of its own"),
         ("domain", "someone@gmail.com", "e-mail address"),

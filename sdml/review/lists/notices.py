@@ -3,6 +3,7 @@
 from sdml.review.lists.hits import Preview
 from sdml.review.wording import iso_time
 from sdml.store.state.listings import Listing
+from sdml.text.shared_hosts import is_shared
 
 
 def notices(typed_kind: str, preview: Preview, standing: Listing | None) -> list[str]:
@@ -13,6 +14,8 @@ def notices(typed_kind: str, preview: Preview, standing: Listing | None) -> list
             if entry.kind == "link"
             else "It has no path, so it is a domain entry, which covers the whole host and its subdomains."
         )
+    if entry.kind == "domain" and is_shared(entry.key):
+        found.append("Many unrelated people publish on this host. To list one of them, give their link.")
     if standing:
         since = f"{standing.who} put it on the {standing.entry.action} list on {iso_time(standing.at)[:10]}"
         same = standing.entry.action == entry.action
