@@ -15,6 +15,8 @@ import shutil
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -211,7 +213,8 @@ def pages(home, corpus):
         print(f"Preview of {kind} {value}: {time.process_time() - began:.2f} s, {found:,} of {checked:,}")
     with review_service(home.settings, home.storage, home.model, {}, None) as url:
         for query in ("", "?page=1500", "?q=keto", "?q=nothing+like+it", "?source=watched_numbers"):
-            took = min(requests.get(f"{url}lists{query}").elapsed.total_seconds() for _ in range(4))
+            visit = partial(requests.get, f"{url}lists{query}")
+            took = min(timeit.repeat(visit, timer=time.process_time, number=1, repeat=4))
             print(f"/lists{query} with {home.name}: {1000 * took:.0f} ms")
 
 

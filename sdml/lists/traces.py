@@ -23,9 +23,13 @@ _ODD_LETTERS = (
     r"\x{2c60}-\x{2d7f}\x{a4d0}-\x{abff}\x{fb00}-\x{fb06}\x{ff10}-\x{ff5a}\x{1d400}-\x{1d7ff}\x{1f100}-\x{1f1ff}"
 )
 _ENTITY = r"&#?\w+;"
+# Not the quotation marks and line breaks of which code is full.
+_CODED_LETTER = r"&#(?:[4-9]\d|\d{3,}|x\w{2,});"
 _NO_LETTER = r"[^0-9a-z\x{400}-\x{482}\x{3041}-\x{3163}\x{3400}-\x{9fff}]"
 # What can stand between two letters. The last is a line break as JSON writes it.
 _GAP = rf"(?:{_NO_LETTER}|<[^<>]*>|{_ENTITY}|%2.|dot|at|\\[nrt])*"
+# Or "<p>I'll see" would be a trace of "pills".
+_NOT_A_TAG = "(?:^|[^</]|[^<]/)"
 _DIGITS = ("o|zero", r"[il|]|one", "two", "three", "four", "s|five", "six", "seven", "eight", "nine")
 
 
@@ -41,9 +45,11 @@ def could_hit(entry: ListEntry) -> Callable[[bytes], bool]:
     options = re2.Options()
     options.case_sensitive, options.max_mem = False, 64 << 20
     patterns = re2.Set.SearchSet(options)
-    start = f'"author":"{_GAP}' if entry.kind == "author" and "/users/" not in entry.key else ""
+    is_name = entry.kind == "author" and "/users/" not in entry.key
+    start = f'"author":"{_GAP}' if is_name else "" if entry.kind == "regex" else _NOT_A_TAG
     for group in groups:
-        patterns.Add("|".join(start + _GAP.join(map(_written_as, trace[:LONGEST_TRACE])) for trace in group))
+        traces = (_GAP.join(map(_written_as, trace[:LONGEST_TRACE])) for trace in group)
+        patterns.Add(f"{start}(?:{'|'.join(traces)})")
     patterns.Compile()
     match, wanted = patterns.Match, len(groups)
     return lambda raw: len(match(raw) or ()) == wanted
@@ -63,7 +69,12 @@ def _traces(entry: ListEntry) -> list[list[str]]:
 
 def _written_as(char: str) -> str:
     encoded = {"".join(f"%{byte:02x}" for byte in each.encode()) for each in (char, char.upper())}
-    ways = [f"[{char}{_twins().get(char, '')}{_ODD_LETTERS}]", _ENTITY, *encoded]
+    ways = [
+        f"[{char}{_twins().get(char, '')}{_ODD_LETTERS}]",
+        _CODED_LETTER,
+        f"&{char}[a-z]{{3,}};",
+        *encoded,
+    ]
     if char in "0123456789":
         ways += [_DIGITS[int(char)], r"[\x{660}-\x{6f9}\x{966}-\x{96f}\x{9e6}-\x{9ef}\x{e50}-\x{e59}]"]
     return f"(?:{'|'.join(ways)})"

@@ -1,9 +1,11 @@
-"""SmokeDetector's documented rules, applied as plainly as possible. It shares no code with sdml."""
+"""SmokeDetector's documented rules, applied as plainly as possible. It shares only the cities with sdml."""
 
 import html
 import re
 
 import regex
+
+from sdml.lists.regexes.syntax import NAMED_LISTS
 
 KEYWORDS = ("title", "body", "name"), 32
 # The fields of each list, and the reputation above which it is skipped.
@@ -59,7 +61,7 @@ class PlainLists:
 def compiled(entry, name):
     flags = regex.IGNORECASE | (regex.DOTALL if name.endswith("keywords") else 0)
     try:
-        return regex.compile(entry, flags, city=["Delhi", "Mumbai"], ignore_unused=True, cache_pattern=False)
+        return regex.compile(entry, flags, **NAMED_LISTS, ignore_unused=True, cache_pattern=False)
     except regex.error:
         return None
 

@@ -1,5 +1,6 @@
 """Checking and running the regexes of entries."""
 
+import time
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 
@@ -29,12 +30,19 @@ class EntryRegex:
         self._searches = 0
 
     def is_in(self, text: str, seconds: float) -> bool:
-        """Raises `TimeoutError` if the search takes longer than that."""
+        """Raises `TimeoutError` if the search keeps the processor busy for about that long."""
         self._searches += 1
         if self._searches > SEARCHES_BEFORE_OUTLINE and not self._could_be_in(_as_ascii(text)):
             return False
-        # The library's limit counts the whole process's time, so other threads are made to wait.
-        return self._compiled.search(text, timeout=seconds, concurrent=False) is not None
+        started, limit = time.thread_time(), seconds
+        while True:
+            try:
+                return self._compiled.search(text, timeout=limit, concurrent=False) is not None
+            except TimeoutError:
+                # The library's limit is by the clock, and can pass while this thread waits for a core.
+                if time.thread_time() - started >= seconds / 2:
+                    raise
+                limit *= 2
 
     @cached_property
     def _could_be_in(self) -> Callable[[bytes], object]:
