@@ -28,8 +28,6 @@ _CODED_LETTER = r"&#(?:[4-9]\d|\d{3,}|x\w{2,});"
 _NO_LETTER = r"[^0-9a-z\x{400}-\x{482}\x{3041}-\x{3163}\x{3400}-\x{9fff}]"
 # What can stand between two letters. The last is a line break as JSON writes it.
 _GAP = rf"(?:{_NO_LETTER}|<[^<>]*>|{_ENTITY}|%2.|dot|at|\\[nrt])*"
-# Or "<p>I'll see" would be a trace of "pills".
-_NOT_A_TAG = "(?:^|[^</]|[^<]/)"
 _DIGITS = ("o|zero", r"[il|]|one", "two", "three", "four", "s|five", "six", "seven", "eight", "nine")
 
 
@@ -46,7 +44,7 @@ def could_hit(entry: ListEntry) -> Callable[[bytes], bool]:
     options.case_sensitive, options.max_mem = False, 64 << 20
     patterns = re2.Set.SearchSet(options)
     is_name = entry.kind == "author" and "/users/" not in entry.key
-    start = f'"author":"{_GAP}' if is_name else "" if entry.kind == "regex" else _NOT_A_TAG
+    start = f'"author":"{_GAP}' if is_name else ""
     for group in groups:
         traces = (_GAP.join(map(_written_as, trace[:LONGEST_TRACE])) for trace in group)
         patterns.Add(f"{start}(?:{'|'.join(traces)})")
@@ -69,12 +67,9 @@ def _traces(entry: ListEntry) -> list[list[str]]:
 
 def _written_as(char: str) -> str:
     encoded = {"".join(f"%{byte:02x}" for byte in each.encode()) for each in (char, char.upper())}
-    ways = [
-        f"[{char}{_twins().get(char, '')}{_ODD_LETTERS}]",
-        _CODED_LETTER,
-        f"&{char}[a-z]{{3,}};",
-        *encoded,
-    ]
+    ways = [f"[{char}{_twins().get(char, '')}]", _CODED_LETTER, f"&{char}[a-z]{{3,}};", *encoded]
+    # Ignoring case, the odd letters ſ and K would let any s or k stand for this one.
+    ways.append(f"(?-i:[{_ODD_LETTERS}])")
     if char in "0123456789":
         ways += [_DIGITS[int(char)], r"[\x{660}-\x{6f9}\x{966}-\x{96f}\x{9e6}-\x{9ef}\x{e50}-\x{e59}]"]
     return f"(?:{'|'.join(ways)})"

@@ -1,6 +1,7 @@
 """Stored posts as raw bytes, newest first, for a scan that decodes only a few of them."""
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Connection, select, text
@@ -9,6 +10,7 @@ from sdml.post import Label, Post
 from sdml.store.corpus import labelled
 from sdml.store.state import scanned
 
+ROWS_AT_ONCE = 200
 _SCANNED = text(
     "SELECT site || '/' || id, "
     'CAST(printf(\'%s %d %d "author":"%s"\', title, author_id, account_id, author) '
@@ -22,12 +24,12 @@ def in_corpus(connection: Connection, label: Label, limit: int) -> Iterable[Any]
     # In two steps, or SQLite would sort the posts themselves.
     newest = select(column.seq).filter_by(label=label).order_by(column.seq.desc()).limit(limit)
     query = select(column.key, column.post).where(column.seq.in_(newest)).order_by(column.seq.desc())
-    return connection.execute(query).yield_per(500)
+    return chain.from_iterable(connection.execute(query).partitions(ROWS_AT_ONCE))
 
 
 def scanned_texts(connection: Connection, limit: int) -> Iterable[Any]:
     """Each post's key, and its title, author and body. The author is marked as in the post format."""
-    return connection.execute(_SCANNED, {"limit": limit}).yield_per(500)
+    return chain.from_iterable(connection.execute(_SCANNED, {"limit": limit}).partitions(ROWS_AT_ONCE))
 
 
 def scanned_post(connection: Connection, key: str) -> Post:
