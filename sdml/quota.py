@@ -5,8 +5,7 @@ from math import ceil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sdml.clock import DAY as DAY
-from sdml.clock import HOUR as HOUR
+from sdml.clock import DAY, HOUR
 from sdml.errors import SdmlError
 
 KEYED_QUOTA = 10_000

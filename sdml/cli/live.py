@@ -70,8 +70,9 @@ def status(app: App, as_json: bool) -> None:
 def backup(app: App, folder: Path | None) -> None:
     """Copy the three database files into a new folder, even while the daemon runs.
 
-    By default the folder is backups/DATE-TIME beside the database. To restore, stop the daemon, remove
-    the database files with their -wal and -shm files, and put the copies in their place.
+    Each copy is checked, and a damaged database fails the backup. By default the folder is
+    backups/DATE-TIME beside the database. To restore, stop the daemon, remove the database files with
+    their -wal and -shm files, and put the copies in their place.
 
     \b
     Examples:

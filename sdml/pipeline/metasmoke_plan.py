@@ -38,13 +38,14 @@ class Plan(msgspec.Struct, frozen=True):
     def brought_up_to(self, now: datetime, since: datetime | None = None) -> "Plan":
         """With a first gap for what is new, which begins a week early for the sake of late feedback."""
         recent = Gap(max(min(self.through, now) - LATE_LABELS, BEGINNING), now)
+        through = max(self.through, now)  # a clock that is behind must not have months read again
         if since is None:
-            return Plan(now, (recent, *self.gaps))
+            return Plan(through, (recent, *self.gaps))
         missed = [recent] * (self.through != BEGINNING)
         older = (
             Gap(gap.start, min(gap.end, since + SECOND)) for gap in (*missed, *self.gaps) if gap.start < since
         )
-        return Plan(now, (Gap(since, now), *older))
+        return Plan(through, (Gap(since, now), *older))
 
     def after_page(self, number: int, *, has_more: bool, served_at: datetime) -> "Plan":
         """Having stored a page of the first gap's window."""

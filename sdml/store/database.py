@@ -95,7 +95,7 @@ class Database:
         if change := file.change():
             raise StorageError(
                 f"{self.path} was {change} while sdml was using it, so nothing more is stored there. "
-                "Stop sdml, put the right file in place, and start it again."
+                "Stop sdml, remove its -wal and -shm files, put the right file in place, and start again."
             )
 
     def _open(self) -> FileIdentity:
@@ -111,6 +111,11 @@ class Database:
 
     def _create(self) -> None:
         """SQLite would make the file readable by all. Its -wal and -shm files take the same mode."""
+        if Path(f"{self.path}-wal").exists() and not self.path.exists():
+            raise StorageError(
+                f"{self.path} was deleted while it was in use. Stop any sdml that is running, and remove its "
+                "-wal and -shm files. Then restore a backup, or start sdml to begin an empty one."
+            )
         is_new = False
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with suppress(OSError):  # it exists, or else SQLite will say what is wrong

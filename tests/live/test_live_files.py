@@ -34,7 +34,9 @@ def test_a_file_that_changes_under_the_daemon_is_reported(rig, sdml, name, how):
 
 def test_status_tells_of_a_daemon_whose_database_has_gone(rig, sdml):
     rig.start()
-    for ending in ("", "-wal", "-shm"):
+    sdml.database.unlink()
+    assert "deleted while it was in use" in rig.command("status").output
+    for ending in ("-wal", "-shm"):
         sdml.database.with_name(f"sdml.db{ending}").unlink()
     assert "deleted or replaced" in sdml("status").stdout
 

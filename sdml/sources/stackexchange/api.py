@@ -46,7 +46,7 @@ class KeyRefused(ApiRefused):
     """The API will not serve any request with this key."""
 
 
-class Limiter(Protocol):
+class Turns(Protocol):
     """What the client needs of `sdml.store.state.limiter.Limiter`."""
 
     def turn(self) -> AbstractContextManager[Turn]: ...
@@ -78,7 +78,7 @@ class StackExchange:
     """Raises `ApiError` or `QuotaSpent`. It waits out a backoff, and leaves retries to its caller."""
 
     def __init__(
-        self, settings: StackExchangeSettings, limiter: Limiter, timeout: float = TIMEOUT_SECONDS
+        self, settings: StackExchangeSettings, limiter: Turns, timeout: float = TIMEOUT_SECONDS
     ) -> None:
         self._settings = settings
         self._limiter = limiter
