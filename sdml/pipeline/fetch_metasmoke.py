@@ -63,13 +63,13 @@ class _Fetch:
     def __init__(self, client: Metasmoke, corpus: Database) -> None:
         self.tally = Tally(source="metasmoke")
         self._client, self._corpus = client, corpus
-        self._last: tuple[datetime, Page] | None = None  # the page just read, and its window's end
+        self._last: tuple[tuple[datetime, datetime], Page] | None = None  # the window and page just read
         self._rest = 0.0
 
     def next_page(self, plan: Plan) -> tuple[Plan, int]:
         """Store a page and the plan that follows from it. Returns that plan, and the number of reports."""
         gap = plan.gaps[0]
-        previous = self._last[1] if self._last and self._last[0] == gap.end else None
+        previous = self._last[1] if self._last and self._last[0] == gap.window else None
         # On resuming, the last page stored is read again, since deleted reports pull others forward.
         number = gap.pages_stored + 1 if previous else max(gap.pages_stored, 1)
         page = self._page(gap, number)
@@ -80,7 +80,7 @@ class _Fetch:
         with self._corpus.write() as connection:
             merge(connection, entries(page.records, self.tally), self.tally)
             notes.write(connection, "metasmoke plan", plan)
-        self._last = gap.end, page
+        self._last = gap.window, page
         return plan, len(page.records)
 
     def _page(self, gap: Gap, number: int) -> Page:

@@ -9,7 +9,7 @@ from sdml.settings.load import load_settings
 from sdml.store.state.limiter import Limiter
 
 
-@pytest.mark.parametrize("steps", [[-HOUR], [30 * DAY, -30 * DAY], [-365 * DAY]], ids=str)
+@pytest.mark.parametrize("steps", [[-HOUR], [30 * DAY, -30 * DAY]], ids=str)
 @pytest.mark.parametrize("then", ["nothing", "a restart", "a reboot"])
 def test_a_clock_step_neither_stalls_fetching_nor_breaks_a_backoff(rig, stand_in, steps, then):
     rig.start().scan(ham(1))

@@ -8,9 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
-from contextlib import closing
 
-import msgspec
 import pytest
 import requests
 from live_helpers import (
@@ -26,10 +24,6 @@ from live_helpers import (
     stored,
     until,
 )
-
-from sdml.store import notes
-from sdml.store.database import Storage
-from sdml.store.state.daemon_state import Status, write_status
 
 
 def test_run_flags_reports_refuses_a_twin_backs_up_and_stops_cleanly(sdml, stand_in, spawn, tmp_path):
@@ -60,19 +54,11 @@ def test_run_flags_reports_refuses_a_twin_backs_up_and_stops_cleanly(sdml, stand
     assert [flag["id"] for flag in sdml.json("flags")] == [10]
 
 
-def test_status_tells_of_a_daemon_that_has_stopped_writing(sdml, stand_in, spawn):
-    daemon = spawn("run")
-    until(lambda: sdml.json("status")[0]["running"])
-    with closing(Storage(sdml.database)) as storage:
-        with storage.state.write() as connection:
-            daemon.process.send_signal(signal.SIGSTOP)
-            last = notes.read(connection, "status", Status)
-            write_status(connection, msgspec.structs.replace(last, at=last.at - 100))
-        try:
-            assert "stored nothing" in sdml.json("status")[0]["problems"]["storage"]
-        finally:
-            daemon.process.send_signal(signal.SIGCONT)
-    until(lambda: "storage" not in sdml.json("status")[0]["problems"])
+def test_status_tells_of_a_daemon_that_has_stopped_writing(rig):
+    rig.start().clock.sleep(100)
+    assert "stored nothing for 1 min" in rig.command("status").output
+    rig.run(rig.tick - 90)
+    assert "stored nothing" not in rig.command("status").output
 
 
 def test_with_no_network_run_says_so_once_mentions_demo_and_fails_its_health_check(sdml, spawn):

@@ -242,10 +242,11 @@ def test_the_nightly_refresh_fetches_both_sources_and_replaces_a_stale_model(liv
     assert len(live.logged("refreshing")) == 1 and not stand_in.api.violations
 
 
-def test_a_failed_nightly_refresh_is_reported_with_every_cause(live, metasmoke, sdml):
+def test_a_failed_nightly_refresh_is_reported_with_every_cause(rig, metasmoke, sdml):
     sdml.configure(metasmoke={"key": "mistyped"}, stackexchange={"max_requests_per_day": 0})
-    start_weeks_after_the_first_run(live, sdml)
-    message = until(lambda: live.problems.get("refresh"), 200)
+    rig.start().stop()
+    rig.clock.sleep(2 * 86400)
+    message = rig.start().problems["refresh"]
     assert "nightly refresh failed" in message
     assert "metasmoke refused the key" in message and "max_requests_per_day" in message
-    assert len(live.logged("refreshing")) == 1
+    assert len(rig.logged("refreshing")) == 1
