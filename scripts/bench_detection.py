@@ -16,7 +16,7 @@ from harness import Sdml, is_spam, load, write
 from msgspec.structs import replace
 from peers import PEERS, text_of
 
-from sdml.model.metrics import area_under_roc, recall_at
+from sdml.model.evaluation.metrics import area_under_roc, recall_at
 
 LAST_TITLE_BEFORE_THE_REPORTS = 17_599
 DRAWS, HAM_PER_SPAM = 3, 15

@@ -1,10 +1,9 @@
-"""Measure the starter model's recipe with whole sites and whole campaigns left out.
+"""Measure the starter model's recipe on sites, blogs and campaigns that it was not built from.
 
 python scripts/bench_starter.py CORPUS
 """
 
 import argparse
-import html
 import random
 import zlib
 from collections import defaultdict
@@ -12,104 +11,116 @@ from pathlib import Path
 
 import numpy as np
 from bench_detection import LAST_TITLE_BEFORE_THE_REPORTS
-from build_starter import build_starter, web_spam
+from build_starter import build_starter
 from disguises import DISGUISES
-from harness import load
-from msgspec.structs import replace
+from starter_data import as_post, examples, records
 
 from sdml.model.bayes import logit
-from sdml.model.lessons import PREVIEW_CHARACTERS
-from sdml.model.likelihoods import Likelihoods
-from sdml.model.metrics import reliability, share
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.evaluation.metrics import reliability, share
 from sdml.model.scorer import Scorer
+from sdml.model.training.augment import preview_of
 from sdml.settings.model import ModelSettings
-from sdml.text.markup import read_body
+from sdml.text.copies.index import near_copies
+from sdml.text.copies.minhash import sketch
+from sdml.text.reading import read
 
 FOLDS = 3
 DEFAULTS = ModelSettings()
+DISGUISED = ("later comment spam", "reported spam", "later spam titles")
 
 
-def fold_of(post):
-    """By site, with its meta; by its first word for web spam, which is often its author's name."""
-    name = post.site.replace(".meta", "").replace("meta.", "") if post.site else post.body.split()[0]
-    return zlib.crc32(name.encode()) % FOLDS
+def fold_of(site):
+    """A site goes with its meta."""
+    return zlib.crc32(site.replace(".meta", "").replace("meta.", "").encode()) % FOLDS
 
 
 def held_out_scorer(corpus, fold):
-    """Trained on no reported spam, on no title from that day or later, and on none of the fold's sites."""
-    titles = [post for post in load(corpus, "titles/train") if post.id <= LAST_TITLE_BEFORE_THE_REPORTS]
-    others = (
-        web_spam(corpus)
-        + load(corpus, "ordinary/train")
-        + [post for post in load(corpus, "reported") if post.label == "ham"]
-    )
-    starter = build_starter(titles + [post for post in others if fold_of(post) != fold])
+    """Built without the fold's sites, and without any spam title from the day of the reports or later."""
+
+    def is_seen(post, kind):
+        if kind.endswith("titles"):
+            return post.id <= LAST_TITLE_BEFORE_THE_REPORTS
+        return not kind.startswith("ordinary") or fold_of(post.site) != fold
+
+    starter = build_starter([each for each in examples(corpus) if is_seen(each.post, each.kind)])
     return Scorer(
         Likelihoods(starter.vocabulary.counts), starter.fit, DEFAULTS.prior_spam, DEFAULTS.unsure_from
     )
 
 
+def posts_of(corpus, name, label):
+    return [as_post(row) for row in records(corpus, name) if row["label"] == label]
+
+
+def campaigns(posts):
+    """For each post, the first of those that it is tied to by a contact or by its text."""
+    readings, leader = [read(post) for post in posts], list(range(len(posts)))
+    holders = defaultdict(list)
+    for index, reading in enumerate(readings):
+        for contact in reading.contacts:
+            holders[contact].append(index)
+    ties = [(some[0], each) for some in holders.values() for each in some]
+    for first, second in [*ties, *zip(*near_copies(sketch([each.text for each in readings])), strict=True)]:
+        leader = [leader[first] if each == leader[second] else each for each in leader]
+    return np.array(leader)
+
+
 def groups(corpus, fold):
-    reported = load(corpus, "reported")
-    spam = [post for post in reported if post.label == "spam"]
-    whole = {
+    spam = posts_of(corpus, "reported", "spam")
+    by_site = {
         "reported spam": spam,
-        "  its answers": [post for post in spam if post.kind == "answer"],
-        "  its questions' bodies, as answers": [
-            replace(post, kind="answer") for post in spam if post.kind == "question"
-        ],
-        "web spam": web_spam(corpus),
-        "near misses": [post for post in reported if post.label == "ham"],
-        "ordinary": load(corpus, "ordinary/test"),
+        "near misses": posts_of(corpus, "reported", "ham"),
+        "ordinary": posts_of(corpus, "ordinary/test", "ham"),
     }
-    held = {
-        name: [replace(post, reputation=None) for post in posts if fold_of(post) == fold]
-        for name, posts in whole.items()
+    without_sites = {
+        "later comment spam": posts_of(corpus, "comments/test", "spam"),
+        "later ham comments": posts_of(corpus, "comments/test", "ham"),
+        "later spam titles": posts_of(corpus, "titles/test", "spam"),
     }
-    return held | {
-        "later spam titles": [post for post in load(corpus, "titles/test") if post.label == "spam"][
-            fold::FOLDS
-        ]
-    }
+    held = {name: [post for post in posts if fold_of(post.site) == fold] for name, posts in by_site.items()}
+    return {name: posts[fold::FOLDS] for name, posts in without_sites.items()} | held
 
 
-def preview_of(post):
-    return replace(post, body=html.escape(" ".join(read_body(post.body).text.split())[:PREVIEW_CHARACTERS]))
+def log_odds(scorer, posts, **options):
+    return [score.log_odds for score in scorer.score(posts, **options)]
 
 
 def report(corpus, scorers):
-    odds, kept = defaultdict(list), defaultdict(list)
+    odds, kept, reported = defaultdict(list), defaultdict(list), []
     for fold, scorer in enumerate(scorers):
         held, chance = groups(corpus, fold), random.Random(0)
+        reported += held["reported spam"]
         for name, posts in held.items():
-            scores = [score.log_odds for score in scorer.score(posts)]
-            odds[name] += scores
+            odds[name] += (scores := log_odds(scorer, posts))
             if name in ("reported spam", "ordinary"):
-                previews = [preview_of(post) for post in posts if post.kind == "question"]
-                odds[f"  {name}, as previews"] += [
-                    score.log_odds for score in scorer.score(previews, preview=True)
+                odds[f"{name}: answers"] += [
+                    each for post, each in zip(posts, scores, strict=True) if post.kind == "answer"
                 ]
+                previews = [preview_of(post) for post in posts if post.kind == "question"]
+                odds[f"{name}: previews"] += log_odds(scorer, previews, preview=True)
             caught = [post for post, score in zip(posts, scores, strict=True) if score > 0]
-            for way, disguise in DISGUISES.items() if "spam" in name else ():
-                disguised = [disguise(post, held["ordinary"], chance) for post in caught]
-                kept[way, name] += [score.log_odds > 0 for score in scorer.score(disguised)]
+            for way, disguise in DISGUISES.items() if name in DISGUISED else ():
+                kept[way, name] += log_odds(
+                    scorer, [disguise(post, held["ordinary"], chance) for post in caught]
+                )
     for name, scores in odds.items():
         flagged, unsure = (int(np.sum(np.array(scores) > edge)) for edge in (0, logit(DEFAULTS.unsure_from)))
         print(
-            f"{name:36}{flagged:5} of {len(scores):<6} "
-            f"flagged {share(flagged, len(scores))}, {unsure - flagged} unsure"
+            f"{name:26}{flagged:5} of {len(scores):<6} flagged {share(flagged, len(scores))}, "
+            f"{unsure - flagged} unsure"
         )
+    campaign, caught = campaigns(reported), np.array(odds["reported spam"]) > 0
+    by_campaign = [caught[campaign == each].mean() for each in set(campaign)]
+    print(f"reported spam, each of {len(by_campaign)} campaigns counted once: {np.mean(by_campaign):.1%}")
     for way in DISGUISES:
         print(
             f"{way:22}",
-            ", ".join(f"{name} {np.mean(still):.1%}" for (each, name), still in kept.items() if each == way),
+            ", ".join(f"{name} {np.mean(np.array(kept[way, name]) > 0):.0%}" for name in DISGUISED),
         )
-    spam = odds["reported spam"] + odds["web spam"]
-    for band in reliability(
-        np.arange(len(spam) + len(odds["ordinary"])) < len(spam),
-        np.array(spam + odds["ordinary"]),
-        DEFAULTS.prior_spam,
-    ):
+    spam = odds["reported spam"] + odds["later comment spam"]
+    scores = np.array(spam + odds["ordinary"])
+    for band in reliability(np.arange(len(scores)) < len(spam), scores, DEFAULTS.prior_spam):
         print(
             f"{band.low} to {band.high}: {band.spam} spam, {band.ham} ham, "
             f"predicted {band.predicted:.3f}, observed {band.observed:.3f}"

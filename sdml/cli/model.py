@@ -1,80 +1,17 @@
 """The commands that train, judge and use the model."""
 
-import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from sdml.cli.context import App
-from sdml.cli.options import site_option
 from sdml.errors import SdmlError
-from sdml.text.printable import printable
 
-if TYPE_CHECKING:
-    from sdml.post import Post
-
-
-@click.command()
-@click.argument("source", metavar="FILE|URL|-")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a post.")
-@click.option("--explain", is_flag=True, help="Show how the clues add up to the score.")
-@site_option
-@click.pass_obj
-def score(app: App, source: str, as_json: bool, explain: bool, site: str | None) -> None:
-    """Score the posts of a file or of standard input, or one post by its link.
-
-    It reads the same files as 'sdml import'. A record that is no usable post is named on stderr and skipped.
-
-    \b
-    Examples:
-      sdml score posts.jsonl.gz --json
-      sdml score https://superuser.com/questions/1234567 --explain
-      echo '{"title": "Best keto pills, call now"}' | sdml score -
-    """
-    from sdml.pipeline.score import results
-    from sdml.store.current import CurrentModel
-
-    faults: list[str] = []
-    is_link = not Path(source).exists() and re.match(r"(https?:)?//|[\w.-]+\.(com|net)/", source)
-    posts = [_fetch(app, source)] if is_link else _read(source, site, faults)
-    scorer = CurrentModel(app.storage, app.settings.model).get()
-    for output in results(scorer, posts, as_json=as_json, explain=explain):
-        click.echo(output, nl=False)
-    if faults:
-        raise SdmlError("\n".join(faults))
-
-
-def _fetch(app: App, link: str) -> "Post":
-    from sdml.sources.stackexchange.api import StackExchange
-    from sdml.sources.stackexchange.links import parse_link
-    from sdml.store.state.limiter import Limiter
-
-    settings = app.settings.stackexchange
-    return StackExchange(settings, Limiter(app.storage.state, settings)).post(parse_link(link))
-
-
-def _read(source: str, site: str | None, faults: list[str]) -> Iterator["Post"]:
-    """A fault is kept for the end, so that the posts before it still get their results."""
-    from sdml.sources.files import Skipped, file_name, read_posts
-
-    skipped = usable = False
-    try:
-        for item in read_posts(source, site):
-            if isinstance(item, Skipped):
-                skipped = True
-                click.echo(printable(f"Skipped {item}"), err=True)
-            else:
-                usable = True
-                yield item
-        if skipped and not usable:
-            faults.append(f"There is no post to score in {file_name(source)}.")
-    except SdmlError as error:
-        faults.append(str(error))
-
-
-force_option = click.option("--force", is_flag=True, help="Activate the model even if it is clearly worse.")
+force_option = click.option(
+    "--force",
+    is_flag=True,
+    help="Build and activate a model even if it is clearly worse, or another is pinned.",
+)
 
 
 @click.command()
@@ -102,7 +39,15 @@ def prepare(app: App, force: bool) -> None:
 
     with training_lock(app.storage):
         record = step.prepare(app.storage, app.settings.model, force=force)
-    click.echo(f"Activated {record}")
+    if record is None:
+        click.echo("Nothing has changed since the newest model was built, so there is no new one.")
+    elif record.active:
+        click.echo(f"Activated {record}")
+    else:
+        click.echo(
+            f"Built {record}\nIt is not active, since an earlier model is pinned. "
+            "'sdml models --release' activates it."
+        )
 
 
 @click.command()
@@ -133,10 +78,13 @@ def refresh(ctx: click.Context, force: bool) -> None:
 @click.command()
 @click.option("--rollback", is_flag=True, help="Activate the model before the active one.")
 @click.option("--activate", "number", type=click.IntRange(1, 2**31), metavar="N", help="Activate model N.")
+@click.option("--release", is_flag=True, help="Unpin, and activate the newest model.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a model.")
 @click.pass_obj
-def models(app: App, rollback: bool, number: int | None, as_json: bool) -> None:
+def models(app: App, rollback: bool, number: int | None, release: bool, as_json: bool) -> None:
     """List the stored models, newest first, or go back to an earlier one.
+
+    Going back pins that model: refreshes still build newer ones, but activate none until you release it.
 
     \b
     Examples:
@@ -147,15 +95,22 @@ def models(app: App, rollback: bool, number: int | None, as_json: bool) -> None:
 
     from sdml.store.models import prepared as stored
 
-    if rollback and number:
-        raise click.UsageError("Give --rollback or --activate, not both.")
-    if rollback or number:
+    if rollback + bool(number) + release > 1:
+        raise click.UsageError("Give only one of --rollback, --activate and --release.")
+    if rollback or number or release:
         with app.storage.models.write() as connection:
-            stored.activate(connection, number or stored.before_active(connection))
+            if not release:
+                stored.activate(connection, number or stored.before_active(connection))
+            elif newest := stored.records(connection)[:1]:
+                stored.activate(connection, newest[0].id)
     with app.storage.models.read() as connection:
         records = stored.records(connection)
     for record in records:
-        click.echo(msgspec.json.encode(record) if as_json else f"{'*' if record.active else ' '} {record}")
+        note = "\n  It is pinned until 'sdml models --release'." * record.pinned
+        note += "\n  It was made by another release, and cannot be used." * (not stored.is_usable(record))
+        click.echo(
+            msgspec.json.encode(record) if as_json else f"{'*' if record.active else ' '} {record}{note}"
+        )
     if not records:
         click.echo("No model has been prepared yet. 'sdml refresh' builds one.", err=True)
 
@@ -192,4 +147,4 @@ def evaluate(app: App, report: Path | None, as_json: bool) -> None:
         write_report(found, curves, report)
 
 
-COMMANDS: list[click.Command] = [score, analyze, prepare, refresh, models, evaluate]
+COMMANDS: list[click.Command] = [analyze, prepare, refresh, models, evaluate]

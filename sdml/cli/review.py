@@ -18,10 +18,10 @@ FOLLOW_BACKLOG = 10
 
 
 def _desk(app: App) -> "Desk":
+    from sdml.pipeline.upgrade import current_model
     from sdml.review.desk import Desk
-    from sdml.store.current import CurrentModel
 
-    return Desk(app.settings, app.storage, CurrentModel(app.storage, app.settings.model))
+    return Desk(app.settings, app.storage, current_model(app.storage, app.settings.model))
 
 
 def _needs_metasmoke(app: App, unreported: bool) -> None:

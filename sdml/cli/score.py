@@ -37,10 +37,10 @@ def score(app: App, source: str, as_json: bool, explain: bool, site: str | None)
       sdml score https://superuser.com/questions/1234567 --explain
       echo '{"title": "Best keto pills, call now"}' | sdml score -
     """
+    from sdml.pipeline.upgrade import current_model
     from sdml.scoring.stream import ScoreStream
-    from sdml.store.current import CurrentModel
 
-    model = CurrentModel(app.storage, app.settings.model)
+    model = current_model(app.storage, app.settings.model)
     model.get()  # before the first line of a pipe, so that its answer need not wait
     with closing(
         ScoreStream(model, partial(click.echo, nl=False), as_json=as_json, explain=explain)

@@ -29,14 +29,14 @@ def serving(
 
     from sdml.live.daemon import Daemon
     from sdml.logs import configure_logs
+    from sdml.pipeline.upgrade import current_model
     from sdml.review.service import review_service
-    from sdml.store.current import CurrentModel
 
     configure_logs(settings)
     # NumPy and SQLite give up the GIL at every call. By default each return can wait 5 ms for it.
     sys.setswitchinterval(0.0003)
     gc.freeze()  # walking the modules' objects would pause a preview for tens of milliseconds
-    log, model = structlog.get_logger(), CurrentModel(storage, settings.model)
+    log, model = structlog.get_logger(), current_model(storage, settings.model)
     with (
         Daemon(settings, storage, model, config=config, timing=timing) as daemon,
         review_service(

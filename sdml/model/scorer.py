@@ -1,20 +1,16 @@
-"""Scoring posts: the prior, plus the evidence of the title, the body and the author."""
+"""Scoring posts: the prior, plus the model's evidence, plus what the labels and the lists say."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from sdml.model.artifact import Fit
+from sdml.model.batch import Batch
 from sdml.model.bayes import log_odds, posterior
-from sdml.model.likelihoods import Likelihoods
-from sdml.model.model import Fit
-from sdml.model.score import Adviser, Clue, Score
-from sdml.model.weighing import text_ratios
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.score import Adviser, Score
+from sdml.model.weighing import explained, ratios_of
 from sdml.post import Post
 from sdml.text.reading import batches, read
-
-# Ham is learned from edited survivors, so a new user's rougher words already count against them.
-MOST_FOR_REPUTATION = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,19 +28,21 @@ class Scorer:
         preview: bool = False,
         threads: Sequence[Post] = (),
     ) -> list[Score]:
-        """`threads` holds any other posts of these posts' threads."""
-        return [score for batch in batches(posts) for score in self._score(batch, explain, preview)]
+        """`threads` holds any earlier posts of these posts' threads."""
+        scores: list[Score] = []
+        for some in batches(posts):
+            earlier = [*threads, *posts[: len(scores)]]
+            readings = [read(post) for post in some]
+            scores += self._score(
+                Batch(readings, self.likelihoods, self.fit, previews=preview, threads=earlier), explain
+            )
+        return scores
 
-    def _score(self, posts: list[Post], explain: bool, preview: bool) -> list[Score]:
-        readings = [read(post) for post in posts]
-        ratios, clues = text_ratios(self.likelihoods, self.fit, readings, explain=explain, preview=preview)
-        reputations = np.array([reading.reputation for reading in readings], float)
-        of_author = np.minimum(self.likelihoods.of_measure("reputation", reputations), MOST_FOR_REPUTATION)
-        odds = log_odds(self.prior, ratios + of_author)
-        for index in np.flatnonzero(of_author).tolist() if explain else ():
-            clues[index].append(Clue(f"reputation {readings[index].reputation:,}", "", of_author.item(index)))
+    def _score(self, batch: Batch, explain: bool) -> list[Score]:
+        ratios, clues = explained(batch) if explain else (ratios_of(batch), [[] for _ in batch.readings])
+        odds = log_odds(self.prior, ratios)
         for adviser in self.advisers:
-            for index, clue in list(adviser.clues(readings, odds)):
+            for index, clue in list(adviser.clues(batch.readings, odds)):
                 odds[index] += clue.weight
                 clues[index].append(clue)
         return [

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from sdml.errors import SdmlError
-from sdml.model.counts import negated
-from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
+from sdml.model.counts.counts import negated
+from sdml.model.counts.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
 from sdml.pipeline.parallel import in_parallel
 from sdml.progress import progress
 from sdml.store.corpus import analysis
@@ -20,8 +20,6 @@ from sdml.store.database import Storage
 LIMITS = {
     "word": 800_000,
     "pair": 2_000_000,
-    "shape": 400_000,
-    "spelling": 1_200_000,
     "site word": 1_500_000,
     "contact": 600_000,
 }
@@ -29,11 +27,11 @@ PARTS_BETWEEN_MERGES = 5
 
 
 @contextmanager
-def training_lock(storage: Storage) -> Iterator[None]:
+def training_lock(storage: Storage, *, wait: bool = False) -> Iterator[None]:
     """Two runs at once would count the same posts twice."""
     storage.corpus.path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(f"{storage.corpus.path}.training.lock", timeout=0):
+        with FileLock(f"{storage.corpus.path}.training.lock", timeout=-1 if wait else 0):
             yield
     except Timeout:
         raise SdmlError("Another 'analyze', 'prepare' or 'refresh' is running on this database.") from None

@@ -3,17 +3,14 @@
 import numpy as np
 
 from sdml.errors import SdmlError
-from sdml.model.baselines import numeric_baselines, text_baselines
-from sdml.model.building import Sizes, build
-from sdml.model.evaluation import Curve, Evaluation, evaluate
-from sdml.model.likelihoods import Likelihoods
-from sdml.model.measures import BODY_MEASURES, measure_bodies
-from sdml.model.sample import POSTS_AT_ONCE, Sample
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.counts.vocabulary import Vocabulary
+from sdml.model.evaluation.baselines import numeric_baselines, text_baselines
+from sdml.model.evaluation.split import TEST_SHARE, is_test
+from sdml.model.evaluation.summary import Curve, Evaluation, evaluate
 from sdml.model.scorer import Scorer
-from sdml.model.split import TEST_SHARE, is_test
-from sdml.model.tables import distinct
-from sdml.model.training import STEPS
-from sdml.model.vocabulary import Vocabulary
+from sdml.model.training.build import Sizes, build
+from sdml.model.training.fit import STEPS
 from sdml.pipeline.parallel import in_parallel
 from sdml.pipeline.sampling import read_sample, strata
 from sdml.progress import progress
@@ -23,7 +20,6 @@ from sdml.store.database import Storage
 from sdml.store.models.starter import load_starter
 from sdml.store.state.corrections import corrections
 from sdml.store.state.labels import last_revision
-from sdml.text.words import Array, Words
 
 
 def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluation, list[Curve]]:
@@ -57,18 +53,6 @@ def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluati
         [f"{each.title.text} {each.body.text}" for each in part.readings] for part in (train, test)
     )
     baselines = text_baselines(earlier, train.spam, later) | numeric_baselines(
-        _numbers(train), train.spam, _numbers(test)
+        train.readings, train.spam, test.readings
     )
     return evaluate(scorer, [posts[index] for index in np.flatnonzero(tested)], baselines, train.spam)
-
-
-def _numbers(sample: Sample) -> dict[str, Array]:
-    parts = []
-    for start in range(0, len(sample.spam), POSTS_AT_ONCE):
-        bodies = [reading.body for reading in sample.readings[start : start + POSTS_AT_ONCE]]
-        words = Words([body.text for body in bodies])
-        values = measure_bodies(bodies, words, distinct(words.keys, words.text))
-        values[[not body.text for body in bodies]] = np.nan
-        parts.append(values)
-    reputations = np.array([reading.reputation for reading in sample.readings], float)
-    return dict(zip(BODY_MEASURES, np.concatenate(parts).T, strict=True)) | {"reputation": reputations}

@@ -10,7 +10,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from sdml.model.evaluation import Curve, Evaluation
+from sdml.model.evaluation.summary import Curve, Evaluation
 from sdml.text.printable import printable
 
 WIDE = 140

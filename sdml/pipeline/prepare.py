@@ -7,14 +7,14 @@ import numpy as np
 from msgspec.structs import replace as changed
 
 from sdml.errors import SdmlError
-from sdml.model.building import Built, Sizes, build
-from sdml.model.counts import negated
-from sdml.model.gate import FLOOD, Check, checked_among, why_worse
-from sdml.model.likelihoods import Likelihoods
-from sdml.model.model import ModelRecord, Starter
-from sdml.model.sample import Sample
-from sdml.model.training import STEPS, held_out_ratios, sample_ratios
-from sdml.model.vocabulary import Vocabulary, add_vocabularies, teaches, vocabulary_of
+from sdml.model.artifact import ModelRecord, Starter
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.counts.vocabulary import add_vocabularies, difference, teaches
+from sdml.model.training.build import Built, Sizes, build
+from sdml.model.training.fit import STEPS
+from sdml.model.training.gate import FLOOD, Check, checked_among, why_forgetful, why_worse
+from sdml.model.training.held_out import held_out_ratios, sample_ratios
+from sdml.model.training.sample import Sample
 from sdml.pipeline.analyze import analyze
 from sdml.pipeline.parallel import in_parallel
 from sdml.pipeline.sampling import read_sample, strata
@@ -23,6 +23,7 @@ from sdml.progress import progress
 from sdml.settings.model import ModelSettings
 from sdml.store import current_memory
 from sdml.store.corpus import analysis, labelled
+from sdml.store.current import suits
 from sdml.store.database import Storage
 from sdml.store.models import prepared
 from sdml.store.models.starter import load_starter, starter_version
@@ -31,45 +32,56 @@ from sdml.store.state.labels import last_revision
 from sdml.text.tokens import TOKENIZER
 
 
-def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -> ModelRecord:
+class Refused(SdmlError):
+    """The new model is clearly worse."""
+
+
+def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -> ModelRecord | None:
+    """The new model, or None if the newest one was built from the same posts and labels."""
     analyzed, _ = analyze(storage)
     with storage.state.read() as connection:
         revision = last_revision(connection)
-    verdicts = corrections(storage, 0, revision, analyzed.through)
-    posts = [post for _, some in strata(storage, analyzed.through, verdicts) for post in some]
-    with storage.corpus.read() as connection:
-        ordinary = analysis.ordinary_posts(connection)
-    added, gone = (vocabulary_of([*filter(teaches, some)]) for some in (verdicts.learned, verdicts.unlearned))
-    own = add_vocabularies([analyzed.vocabulary, added, Vocabulary(negated(gone.counts))])
-    starter = load_starter() if settings.starter else None
-    sample = read_sample(posts)
-    with progress("Fitting", STEPS, "steps") as advance:
-        built = build(own, Sizes(analyzed.spam, ordinary), sample, starter, in_parallel, advance)
-    checked = checked_among(sample.spam)
-    check = Check([posts[index] for index in checked], built.held_out[checked])
     record = ModelRecord(
         created_at=time.time(),
         tokenizer=TOKENIZER,
-        starter=starter_version() if starter else None,
-        own_weights=built.own_weights,
+        starter=starter_version() if settings.starter else None,
+        own_weights=not settings.starter,
         prior_spam=settings.prior_spam,
         spam=analyzed.spam,
         ham=analyzed.ham,
         through=analyzed.through,
         revision=revision,
-        held_out=Check(posts, built.held_out).figures(settings.prior_spam),
     )
+    with storage.models.read() as connection:
+        stored = prepared.records(connection)
+    if not force and stored and stored[0].inputs == record.inputs:
+        return None
+    judged = corrections(storage, 0, revision, analyzed.through)
+    posts = [post for _, some in strata(storage, analyzed.through, judged) for post in some]
+    with storage.corpus.read() as connection:
+        sizes = Sizes(analyzed.spam, analysis.ordinary_posts(connection))
+    own = add_vocabularies([analyzed.vocabulary, difference(judged.learned, judged.unlearned)])
+    starter = load_starter() if settings.starter else None
+    sample = read_sample(posts)
+    with progress("Fitting", STEPS, "steps") as advance:
+        built = build(own, sizes, sample, starter, in_parallel, advance)
+    checked = checked_among(sample.spam)
+    check = Check([posts[index] for index in checked], built.held_out[checked])
     if not force and (objection := _objection(storage, settings.prior_spam, starter, built, posts, check)):
-        raise SdmlError(
+        raise Refused(
             f"The new model was not activated: {objection}.\n"
             "Look for wrong labels or too few ordinary posts in the corpus, or run 'sdml prepare --force'."
         )
+    record = changed(record, held_out=Check(posts, built.held_out).figures(settings.prior_spam))
     parts = {"check": check, current_memory.PART: current_memory.recent_spam(storage, analyzed.through)}
     with storage.models.write() as connection:
-        if starter and not prepared.active_record(connection):
+        active = prepared.active_record(connection)
+        if force or (active and not suits(active, settings)):
+            prepared.release(connection)
+        if starter and not (active and suits(active, settings)):
             prepared.save_starter_alone(connection, starter)  # something to roll back to
-        number = prepared.save(connection, record, built.vocabulary, built.fit, parts)
-    return changed(record, id=number, active=True)
+        prepared.save(connection, record, built.vocabulary, built.fit, parts)
+        return prepared.records(connection)[0]
 
 
 def _objection(
@@ -78,9 +90,11 @@ def _objection(
     own = own_check.figures(prior)
     if own.false_alarms > max(FLOOD * own.ham, 10):
         return f"it would flood the queue. On held-out posts it {own}"
+    if starter and (reason := why_forgetful(starter, Likelihoods(built.vocabulary.counts), built.fit, prior)):
+        return reason
     with storage.models.read() as connection:
         active = prepared.active_record(connection)
-        comparable = active and bool(active.starter) == bool(starter)
+        comparable = active and prepared.is_usable(active) and bool(active.starter) == bool(starter)
         current = prepared.load_part(connection, active.id, "check", Check) if active and comparable else None
     if current and current.posts:
         current = current.without_corrected(_stored(storage, current.posts))

@@ -2,8 +2,8 @@
 
 from itertools import product
 
-from sdml.model.sample import MOST, Sample, Sort, choose
-from sdml.model.vocabulary import teaches
+from sdml.model.counts.vocabulary import teaches
+from sdml.model.training.sample import MOST, Sample, Sort, choose
 from sdml.pipeline.parallel import in_parallel
 from sdml.post import Post
 from sdml.store.corpus import analysis
@@ -13,13 +13,13 @@ from sdml.text.reading import Reading, batches, read
 
 
 def strata(
-    storage: Storage, through: int, verdicts: Corrections, scale: float = 1
+    storage: Storage, through: int, judged: Corrections, scale: float = 1
 ) -> list[tuple[Sort, list[Post]]]:
     """The sampled posts of each sort, with and without bodies, each list in time order.
 
     Judged posts are few and all suspicious, so they add to the counts but stay out of the fit.
     """
-    overruled, drawn = {post.key for post in verdicts.unlearned}, []
+    overruled, drawn = {post.key for post in judged.unlearned}, []
     with storage.corpus.read() as connection:
         for sort, with_body in product(MOST, (False, True)):
             rows = analysis.in_time_order(connection, sort, through, with_body=with_body)

@@ -10,11 +10,11 @@ import msgspec
 from sdml.errors import SdmlError
 from sdml.model.score import Score
 from sdml.model.scorer import Scorer
+from sdml.pipeline.upgrade import current_model
 from sdml.post import Post
 from sdml.scoring.batches import in_batches
 from sdml.settings.load import find_config, load_settings
 from sdml.sources.files import read_post
-from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 
 
@@ -28,7 +28,7 @@ class Detector:
         named = config or os.environ.get("SDML_CONFIG")
         settings = load_settings(find_config(Path(named) if named else None))
         self._storage = Storage(settings.database)
-        self._model = CurrentModel(self._storage, settings.model)
+        self._model = current_model(self._storage, settings.model)
 
     def score(self, posts: Iterable[Mapping[str, object] | Post], *, explain: bool = True) -> list[Score]:
         """One score for each post, in order. Without `explain` it is quicker, and `clues` is empty.

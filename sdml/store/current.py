@@ -1,16 +1,16 @@
-"""The scorer as things stand: the active model, plus the verdicts and list entries given since."""
+"""The scorer as things stand: the active model, plus the labels and list entries given since."""
 
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sdml.errors import SdmlError
-from sdml.model.counts import Counts, add_counts, negated, no_counts
-from sdml.model.likelihoods import Likelihoods
+from sdml.model.artifact import Model, ModelRecord
+from sdml.model.counts.counts import Counts, add_counts, no_counts
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.counts.vocabulary import difference
 from sdml.model.memory.adviser import Memory
-from sdml.model.model import Model, ModelRecord
 from sdml.model.scorer import Scorer
-from sdml.model.vocabulary import teaches, vocabulary_of
 from sdml.settings.model import ModelSettings
 from sdml.store.current_lists import CurrentLists
 from sdml.store.current_memory import CurrentMemory
@@ -19,18 +19,21 @@ from sdml.store.models import prepared
 from sdml.store.models.starter import load_starter, starter_version
 from sdml.store.state.corrections import corrections, last_revision_in
 from sdml.store.state.labels import last_revision
-from sdml.text.tokens import TOKENIZER
 
-# The counts of this many verdicts are saved, so that a new process need not tokenize them all again.
-VERDICTS_BETWEEN_SAVES = 200
+# The counts of this many labels are saved, so that a new process need not tokenize them all again.
+LABELS_BETWEEN_SAVES = 200
 
 
 @dataclass
 class _Since:
-    """The change in counts since the model was prepared, up to a revision of the verdicts."""
+    """The change in counts since the model was prepared, up to a revision of the labels."""
 
     revision: int
     counts: Counts = field(default_factory=no_counts)
+
+
+def suits(record: ModelRecord, settings: ModelSettings) -> bool:
+    return prepared.is_usable(record) and bool(record.starter) == settings.starter
 
 
 class CurrentModel:
@@ -49,7 +52,7 @@ class CurrentModel:
             with self._storage.state.read() as connection:
                 revision = last_revision(connection)
             if self._state != (record.id, revision):
-                if record != self._record:
+                if not self._record or record.id != self._record.id:
                     self._load(record, revision)
                 if revision > self._since.revision:
                     self._catch_up(record, revision)
@@ -72,27 +75,37 @@ class CurrentModel:
         return self._remembered
 
     def _active(self) -> ModelRecord:
-        with self._storage.models.read() as connection:
-            record = prepared.active_record(connection)
-        if not self._settings.starter and (record is None or record.starter):
+        """A running process keeps its model if the active one is unreadable, or is another release's."""
+        try:
+            with self._storage.models.read() as connection:
+                stored = prepared.records(connection)
+        except StorageError:
+            if self._record:
+                return self._record  # the daemon reports the fault, and flags go on
+            raise
+        active = next((record for record in stored if record.active), None)
+        if active and not active.starter_alone and suits(active, self._settings):
+            return active
+        if self._settings.starter and (not active or active.starter_alone):
+            own = (each for each in stored if each.starter_alone and each.starter == self._starter)
+            if record := next(own, self._record):
+                return record
+            return self._install_starter()
+        if self._record:
+            return self._record
+        if self._settings.starter or (active and not active.starter):
             raise SdmlError(
-                "With starter = false, sdml needs a model of your corpus alone. "
-                "Run 'sdml refresh', or 'sdml import', 'sdml analyze' and 'sdml prepare'."
+                "The model was made by another release or with other settings. Run 'sdml prepare'."
             )
-        if record is None or (record.starter_alone and record.starter != self._starter):
-            return self._install_starter(record)
-        if record.tokenizer != TOKENIZER:
-            raise SdmlError("The model is from another release. Run 'sdml analyze' and 'sdml prepare'.")
-        return record
+        raise SdmlError(
+            "With starter = false, sdml needs a model of your corpus alone. "
+            "Run 'sdml refresh', or 'sdml import', 'sdml analyze' and 'sdml prepare'."
+        )
 
-    def _install_starter(self, replacing: ModelRecord | None) -> ModelRecord:
+    def _install_starter(self) -> ModelRecord:
         starter = load_starter()
         with self._storage.models.write() as connection:
-            if prepared.active_record(connection) == replacing:
-                prepared.save_starter_alone(connection, starter)
-            active = prepared.active_record(connection)
-        assert active
-        return active
+            return prepared.save_starter_alone(connection, starter)
 
     def _load(self, record: ModelRecord, revision: int) -> None:
         with self._storage.models.read() as connection:
@@ -108,9 +121,9 @@ class CurrentModel:
 
     def _catch_up(self, record: ModelRecord, revision: int) -> None:
         change = corrections(self._storage, self._since.revision, revision, record.through)
-        added, gone = (vocabulary_of([*filter(teaches, some)]) for some in (change.learned, change.unlearned))
-        self._since = _Since(revision, add_counts([self._since.counts, added.counts, negated(gone.counts)]))
-        if revision - self._saved >= VERDICTS_BETWEEN_SAVES:
+        moved = difference(change.learned, change.unlearned)
+        self._since = _Since(revision, add_counts([self._since.counts, moved.counts]))
+        if revision - self._saved >= LABELS_BETWEEN_SAVES:
             # Only a shortcut, so it never waits for a refresh to finish writing.
             impatient = Database(self._storage.models.path, "models", lock_wait=0)
             with suppress(StorageError), impatient.write() as connection:

@@ -8,7 +8,7 @@ import numpy as np
 from sdml.text.words import DIGIT, PUNCTUATION, UNSPACED, UPPER, Array, WordList, Words, combine, scramble
 
 # Stored counts are only valid for the tokens that made them. Raise this when a text's tokens change.
-TOKENIZER = 1
+TOKENIZER = 2
 
 # In word shapes these stand for themselves, which turns shapes into a picture of the grammar.
 _GRAMMAR_WORDS = """
@@ -54,12 +54,9 @@ def spellings(words: Words) -> Tokens:
     return _runs(words.codes.astype(np.uint64), np.arange(len(words.codes)), words.borders, (3, 5))
 
 
-FAMILIES: dict[str, Callable[[Words], Tokens]] = {
-    "word": single_words,
-    "pair": word_pairs,
-    "shape": shapes,
-    "spelling": spellings,
-}
+Families = dict[str, Callable[[Words], Tokens]]
+WORD_FAMILIES: Families = {"word": single_words, "pair": word_pairs}
+FAMILIES: Families = WORD_FAMILIES | {"shape": shapes, "spelling": spellings}
 
 
 def _word_shapes(words: Words) -> Array:

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sdml.text.scripts import UNSPACED_RANGES
+
 Array = NDArray[Any]
 
 SPACE, PUNCTUATION, LOWER, UPPER, DIGIT, UNSPACED = range(6)
-# Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, so each character stands alone.
-_UNSPACED_RANGES = (0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF)
 _LETTER_FOR_DIGIT = np.array([ord(letter) for letter in "oi\0eas\0tbg"], np.uint16)
 _KEEP = np.array([2 ** (16 * characters) - 1 for characters in range(5)], np.uint64)
 # Only this much of a word tells it from others.
@@ -31,7 +31,7 @@ def _alphabet() -> Array:
     classes[np.strings.isalnum(chars)] = LOWER
     classes[[code for code in range(0x300, 0xE00) if unicodedata.category(chr(code))[0] == "M"]] = LOWER
     classes[ord("0") : ord("9") + 1] = DIGIT
-    for first, last in _UNSPACED_RANGES:
+    for first, last in UNSPACED_RANGES:
         classes[first : last + 1] = UNSPACED
     capitals = np.flatnonzero(np.strings.isupper(chars))
     classes[capitals] = UPPER

@@ -22,5 +22,6 @@ def judge(starter):
 @pytest.fixture
 def own(sdml):
     """The command, with no starter."""
+    sdml.remove_databases()
     sdml.configure(model={"starter": False})
     return sdml

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sdml.model.counts import add_counts, count, negated
+from sdml.model.counts.counts import add_counts, count, negated
 from sdml.post import Post
 from sdml.text.folding import unmask
 from sdml.text.markup import read_body

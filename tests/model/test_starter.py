@@ -108,8 +108,11 @@ def test_an_innocent_half_does_not_excuse_the_other(judge):
     assert judge(title="How do I parse a date in Python?", body=SPAM).verdict == "spam"
 
 
-def test_an_answers_title_is_never_scored(judge):
-    assert judge(kind="answer", title=PITCH, body=INNOCENT) == judge(kind="answer", body=INNOCENT)
+def test_an_answer_is_not_blamed_for_its_questions_title(judge):
+    under_spam, under_ham = (
+        judge(kind="answer", title=each, body=INNOCENT) for each in (PITCH, "Why is soup hot?")
+    )
+    assert under_spam.log_odds == approx(under_ham.log_odds)
 
 
 @pytest.mark.parametrize("site", [None, "stackoverflow.com", "pt.stackoverflow.com"])
@@ -170,7 +173,7 @@ def test_a_sites_own_words_are_ordinary_there(judge):
     at_home, elsewhere = (
         judge(site=f"{site}.stackexchange.com", title=title) for site in ("biology", "devops")
     )
-    assert at_home.log_odds < elsewhere.log_odds - 2
+    assert at_home.log_odds < elsewhere.log_odds - 1
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
 import json
-import lzma
 import math
 import sqlite3
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from invented_corpus import corpus, flipped
@@ -40,17 +38,6 @@ def test_a_small_corpus_gives_a_working_model_whose_words_plain_sql_can_read(own
     table = words(own)
     assert table["supplement"][3] > table["supplement"][2] > 0
     assert table["printer"][2] > table["printer"][3] > 0
-
-
-def test_a_model_stored_by_the_first_release_gives_the_scores_that_it_gave_then(own):
-    """The file is what 0.1.0 prepared from `corpus(20, 200)`."""
-    stored = Path(__file__).with_name("models-0.1.0.db.xz").read_bytes()
-    (own.folder / "sdml.models.db").write_bytes(lzma.decompress(stored))
-    bodies = [{"body": post["body"] * 3} for post in corpus(2, 2, first_id=9000)]
-    titles = [{"title": post["title"]} for post in corpus(1, 1, first_id=9000)]
-    assert [each["log_odds"] for each in scores(own, bodies + titles, "--explain")] == approx(
-        [-33.332, 18.683, 20.002, -34.603, 10.063, -30.244], abs=0.001
-    )
 
 
 def test_a_site_given_as_a_link_scores_as_its_host_does(sdml):
@@ -180,9 +167,8 @@ def test_the_first_model_can_be_rolled_back_to_the_starter(sdml):
 
 def test_a_corpus_of_titles_says_nothing_of_bodies(own):
     train(own, [post | {"body": None} for post in corpus()])
-    assert {round(each["p_spam"], 6) for each in scores(own, [post | {"title": None} for post in FRESH])} == {
-        0.01
-    }
+    bodies = [{"body": "Order the best supplement today"}, {"body": "My printer hangs after sleep"}]
+    assert [each["p_spam"] for each in scores(own, bodies)] == approx([0.01, 0.01])
 
 
 def test_refresh_builds_from_what_is_stored_when_the_fetch_fails(own):

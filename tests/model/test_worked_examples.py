@@ -3,8 +3,8 @@
 import numpy as np
 from pytest import approx
 
-from sdml.model.baselines import multinomial, multinomial_likelihoods
 from sdml.model.bayes import gaussian_log_density, log_odds, m_estimate, posterior
+from sdml.model.evaluation.baselines import multinomial, multinomial_likelihoods
 
 
 def test_a_positive_test_for_a_rare_illness_gives_a_normalized_posterior():

@@ -11,9 +11,9 @@ import requests
 from click.testing import CliRunner
 
 from sdml.cli import cli
+from sdml.pipeline.upgrade import current_model
 from sdml.review.service import review_service
 from sdml.settings.load import load_settings
-from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 
 
@@ -74,7 +74,7 @@ def test_the_page_finds_the_old_posts_and_shows_who_judged_them(sdml, shown):
     settings = load_settings(sdml.config)
     with (
         closing(Storage(sdml.database)) as storage,
-        review_service(settings, storage, CurrentModel(storage, settings.model), {}, None) as url,
+        review_service(settings, storage, current_model(storage, settings.model), {}, None) as url,
     ):
         queue = requests.get(url).text
         for flag in shown["flags"]:

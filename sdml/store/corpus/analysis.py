@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import ColumnElement, Connection, func, select, sql
 
+from sdml.model.counts.vocabulary import Vocabulary
 from sdml.model.packing import pack, unpack
-from sdml.model.sample import Sort
-from sdml.model.vocabulary import Vocabulary
+from sdml.model.training.sample import Sort
 from sdml.post import Post
 from sdml.store.corpus.labelled import decode_post, posts
 from sdml.text.tokens import TOKENIZER

@@ -1,6 +1,7 @@
 """The prepared models. One is active, and a few earlier ones are kept for rolling back."""
 
 import time
+import zlib
 from collections.abc import Mapping
 from itertools import dropwhile
 from typing import TypeVar
@@ -9,9 +10,9 @@ import msgspec
 from sqlalchemy import Boolean, Column, Connection, Integer, LargeBinary, MetaData, Table, Text, select, sql
 
 from sdml.errors import SdmlError
-from sdml.model.model import Fit, Model, ModelRecord, Starter
+from sdml.model.artifact import Fit, Model, ModelRecord, Starter
+from sdml.model.counts.vocabulary import Vocabulary
 from sdml.model.packing import pack, unpack
-from sdml.model.vocabulary import Vocabulary
 from sdml.store.database import Storage
 from sdml.store.models.starter import starter_version
 from sdml.text.tokens import TOKENIZER
@@ -25,17 +26,27 @@ models = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("active", Boolean),
+    Column("pinned", Boolean),
     Column("record", Text),
 )
-parts = Table("parts", metadata, Column("model", Integer), Column("name", Text), Column("data", LargeBinary))
+parts = Table(
+    "parts",
+    metadata,
+    Column("model", Integer),
+    Column("name", Text),
+    Column("data", LargeBinary),
+    Column("checksum", Integer),
+)
 _words = sql.table("words", sql.column("model"))
 
 
 def records(connection: Connection) -> list[ModelRecord]:
     """Newest first."""
     return [
-        msgspec.structs.replace(msgspec.json.decode(record, type=ModelRecord), id=number, active=active)
-        for number, active, record in connection.execute(select(models).order_by(models.c.id.desc()))
+        msgspec.structs.replace(
+            msgspec.json.decode(record, type=ModelRecord), id=number, active=active, pinned=pinned
+        )
+        for number, active, pinned, record in connection.execute(select(models).order_by(models.c.id.desc()))
     ]
 
 
@@ -53,24 +64,37 @@ def active_model(storage: Storage) -> ModelRecord | None:
 def save(
     connection: Connection, record: ModelRecord, vocabulary: Vocabulary, fit: Fit, more: Mapping[str, object]
 ) -> int:
-    """Store a model, make it the active one and return its number."""
-    row = {"active": False, "record": msgspec.json.encode(record).decode()}
+    """Store a model and return its number. It becomes the active one, unless another is pinned."""
+    row = {"active": False, "pinned": False, "record": msgspec.json.encode(record).decode()}
     number = connection.execute(models.insert(), row).lastrowid
     for name, part in {"model": Model(vocabulary.counts, fit), **more}.items():
         save_part(connection, number, name, part)
     if rows := [(number, *row) for row in sorted(vocabulary.word_rows())]:
         connection.exec_driver_sql("INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-    activate(connection, number)
-    old = [each.id for each in records(connection)[MODELS_KEPT:]]
+    if not any(each.pinned for each in records(connection)):
+        activate(connection, number)
+    by_worth = sorted(records(connection), key=lambda each: not each.active)
+    old = [each.id for each in by_worth[MODELS_KEPT:]]
     connection.execute(_words.delete().where(_words.c.model.in_(old)))
     connection.execute(parts.delete().where(parts.c.model.in_(old)))
     connection.execute(models.delete().where(models.c.id.in_(old)))
     return number
 
 
-def save_starter_alone(connection: Connection, starter: Starter) -> None:
+def save_starter_alone(connection: Connection, starter: Starter) -> ModelRecord:
+    """Store this release's starter model, unless it is there."""
     record = ModelRecord(created_at=time.time(), tokenizer=TOKENIZER, starter=starter_version())
-    save(connection, record, starter.vocabulary, starter.fit, {})
+    if stored := [
+        each for each in records(connection) if each.starter_alone and each.starter == record.starter
+    ]:
+        return stored[0]
+    pinned = any(each.pinned for each in records(connection))
+    number = save(connection, record, starter.vocabulary, starter.fit, {})
+    # An operator who went back to the starter alone keeps that choice.
+    connection.execute(
+        models.update().values(active=models.c.id == number, pinned=(models.c.id == number) & pinned)
+    )
+    return records(connection)[0]
 
 
 def before_active(connection: Connection) -> int:
@@ -81,21 +105,45 @@ def before_active(connection: Connection) -> int:
 
 
 def activate(connection: Connection, number: int) -> None:
-    if all(record.id != number for record in records(connection)):
+    """Going back to any but the newest model pins it, or the next refresh would undo that."""
+    stored = records(connection)
+    wanted = next((record for record in stored if record.id == number), None)
+    if not wanted:
         raise SdmlError(f"There is no model {number}. 'sdml models' lists them.")
-    connection.execute(models.update().values(active=models.c.id == number))
+    if not is_usable(wanted):
+        raise SdmlError(
+            f"Model {number} was made by another release of sdml, and this one cannot score with it."
+        )
+    chosen = models.c.id == number
+    connection.execute(models.update().values(active=chosen, pinned=chosen & (wanted is not stored[0])))
+
+
+def release(connection: Connection) -> None:
+    connection.execute(models.update().values(pinned=False))
+
+
+def is_usable(record: ModelRecord) -> bool:
+    return record.tokenizer == TOKENIZER
 
 
 def save_part(connection: Connection, number: int, name: str, part: object) -> None:
-    connection.execute(
-        parts.insert().prefix_with("OR REPLACE"), {"model": number, "name": name, "data": pack(part)}
-    )
+    data = pack(part)
+    row = {"model": number, "name": name, "data": data, "checksum": zlib.crc32(data)}
+    connection.execute(parts.insert().prefix_with("OR REPLACE"), row)
 
 
 def load_part(connection: Connection, number: int, name: str, kind: type[T]) -> T | None:
-    row = connection.scalar(select(sql.column("rowid")).select_from(parts).filter_by(model=number, name=name))
+    row = connection.execute(
+        select(sql.column("rowid", Integer), parts.c.checksum).where(
+            parts.c.model == number, parts.c.name == name
+        )
+    ).first()
     if row is None:
         return None
     # Read as a blob, tens of megabytes are copied once instead of three times.
-    with connection.connection.blobopen("parts", "data", row, readonly=True) as blob:
-        return unpack(blob.read(), kind)
+    with connection.connection.blobopen("parts", "data", row.rowid, readonly=True) as blob:
+        data = blob.read()
+    # SQLite cannot tell when the middle of a blob has been overwritten.
+    if row.checksum not in (None, zlib.crc32(data)):
+        raise msgspec.DecodeError(f"model {number} fails its checksum")
+    return unpack(data, kind)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sdml.model.model import Starter
+from sdml.model.artifact import Starter
+from sdml.model.counts.tables import Table
 from sdml.model.packing import pack, unpack
-from sdml.model.tables import Table
 
 STARTER_FILE = Path(__file__).parents[2] / "starter.msgpack.xz"
 
@@ -44,6 +44,8 @@ def _map_tables(starter: Starter, *, squeeze: bool) -> Starter:
         {name: convert(table) for name, table in tables.items()}
         for tables in (starter.vocabulary.counts, starter.fit.tokens)
     )
-    return Starter(
-        replace(starter.vocabulary, counts=counts), replace(starter.fit, tokens=tokens), starter.fingerprints
+    return replace(
+        starter,
+        vocabulary=replace(starter.vocabulary, counts=counts),
+        fit=replace(starter.fit, tokens=tokens),
     )

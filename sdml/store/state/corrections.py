@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 from sqlalchemy import Connection, func, select
 
-from sdml.model.model import ModelRecord
+from sdml.model.artifact import ModelRecord
 from sdml.post import Post
 from sdml.store.corpus import labelled
 from sdml.store.database import Storage

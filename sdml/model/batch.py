@@ -1,0 +1,115 @@
+"""A batch of posts as features see it. What several features need is worked out only once."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from sdml.model.artifact import Fit
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.views.mentions import Mention, mentions_in, pitched
+from sdml.model.views.view import View, one_line
+from sdml.model.views.windows import Windows, is_long, passages, worst_windows
+from sdml.model.views.wording import Wording
+from sdml.post import Post
+from sdml.text.reading import BODY, TITLE, Reading
+from sdml.text.tokens import FAMILIES, WORD_FAMILIES
+from sdml.text.words import Array
+
+T = TypeVar("T")
+
+
+class Batch:
+    """A body is read by its words and pairs. The short views are also read by spelling and shape."""
+
+    def __init__(
+        self,
+        readings: Sequence[Reading],
+        likelihoods: Likelihoods,
+        fit: Fit,
+        *,
+        previews: Array | bool = False,
+        threads: Sequence[Post] = (),
+    ) -> None:
+        self.readings, self.likelihoods, self.fit, self.threads = readings, likelihoods, fit, threads
+        self.size = len(readings)
+        self.previews = np.broadcast_to(previews, self.size)  # whether each body is only its start
+        self.kept: dict[object, Any] = {}
+        self._sites = [reading.site for reading in readings]
+
+    @cached_property
+    def title(self) -> Wording:
+        owners = self._having(TITLE)
+        return self._short("title", [one_line(self.readings[post].title.text) for post in owners], owners)
+
+    @cached_property
+    def body(self) -> Wording:
+        """Its prose. Code can be a body's passage, but pasting some in must excuse nothing."""
+        owners = self._having(BODY)
+        fields = [self.readings[post].body for post in owners]
+        view = View(
+            [each.text for each in fields],
+            owners,
+            self.size,
+            WORD_FAMILIES,
+            [each.read_length for each in fields],
+        )
+        return Wording("body", view, self.likelihoods, self.fit.tokens, self._sites)
+
+    @cached_property
+    def windows(self) -> Windows:
+        view = self.body.view
+        at_words = (each.take(view.found[family].token_at) for family, each in self.body.weights.items())
+        return worst_windows(view.words, sum(at_words, np.zeros(len(view.words.keys))))
+
+    @cached_property
+    def passage(self) -> Wording:
+        """Each body's worst window, unless its words alone show it to be harmless."""
+        view = self.body.view
+        wanted = ~is_long(view.words) | (self.windows.sums >= self.fit.least_window)
+        return self._short("passage", passages(view.words, self.windows, wanted), view.owners[wanted])
+
+    @cached_property
+    def pitch(self) -> Wording:
+        """The text around a body's unfamiliar contacts."""
+        mentions = pitched(self.mentions)
+        return self._short("pitch", [each.pitch for each in mentions], [each.post for each in mentions])
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """The unfamiliar contacts: those that no more ordinary posts have than spam posts do."""
+        return [each for each in mentions_in(self.readings, self.likelihoods) if each.in_ham <= each.in_spam]
+
+    @cached_property
+    def lacks_contact(self) -> Array:
+        """Whether each post has a body, and yet no unfamiliar contact."""
+        lacking = self.has("body")
+        lacking[[each.post for each in self.mentions]] = False
+        return lacking
+
+    def has(self, part: str) -> Array:
+        """Whether each post has a "title", a "body", or a "passage" or pitch."""
+        parts: list[Wording] = [self.passage, self.pitch] if part == "passage" else [getattr(self, part)]
+        return np.bincount(np.concatenate([each.view.owners for each in parts]), minlength=self.size) > 0
+
+    def _short(self, name: str, texts: list[str], owners: list[int] | Array) -> Wording:
+        return Wording(
+            name, View(texts, owners, self.size, FAMILIES), self.likelihoods, self.fit.tokens, self._sites
+        )
+
+    def _having(self, field: int) -> list[int]:
+        return [post for post, reading in enumerate(self.readings) if reading.field(field).text]
+
+
+def once(compute: Callable[[Batch], T]) -> Callable[[Batch], T]:
+    """For work that a few features share."""
+
+    @wraps(compute)
+    def kept(batch: Batch) -> T:
+        if compute not in batch.kept:
+            batch.kept[compute] = compute(batch)
+        result: T = batch.kept[compute]
+        return result
+
+    return kept

@@ -1,0 +1,45 @@
+"""How features add up to a likelihood ratio. Training and scoring both use this.
+
+Spam can be in a title, in a body, in both, or in one passage amid honest text. Each of these *hypotheses*
+weighs the features that bear on it, and the post's likelihood ratio is the sum of theirs. So the hypothesis
+that fits best prevails, and an innocent part of a post cannot excuse the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sdml.text.words import Array
+
+
+class Hypothesis(NamedTuple):
+    needs: tuple[str, ...]  # the groups of features that it is about; a post must have these parts
+    also: tuple[str, ...]  # the other groups that it weighs
+    fitted: bool = True
+
+
+HYPOTHESES = {
+    "title": Hypothesis(("title",), ("contact",)),
+    "body": Hypothesis(("body",), ("passage", "contact", "context")),
+    "both": Hypothesis(("title", "body"), ("passage", "contact")),
+    "passage": Hypothesis(("passage",), ("contact", "context")),
+    # Corpora hold too few insults and too little gibberish to fit their weights.
+    "abuse": Hypothesis(("abuse",), (), fitted=False),
+}
+# The features of this group are added to the result as they are, whichever hypothesis prevails.
+OUTRIGHT = "outright"
+
+
+def combine(values: Array, possible: Array, weights: Array, biases: Array) -> tuple[Array, Array]:
+    """Each post's log-likelihood ratio, and each hypothesis's share in it.
+
+    `values` is posts by features, `weights` is features by hypotheses, and `possible` is posts by hypotheses.
+    A post for which no hypothesis is possible has a ratio of 1.
+
+    >>> ratios, shares = combine(np.log([[3.0, 1.0]]), np.array([[True, True]]), np.eye(2), np.zeros(2))
+    >>> np.exp(ratios).round(6).tolist(), shares.round(6).tolist()
+    ([4.0], [[0.75, 0.25]])
+    """
+    each = np.where(possible, values @ weights + biases, -np.inf)
+    ratios = np.where(possible.any(1), np.logaddexp.reduce(each, axis=1), 0)
+    return ratios, np.exp(each - ratios[:, None])

@@ -1,0 +1,1 @@
+"""Naive Bayes: token counts, and the likelihoods that follow from them."""

@@ -1,0 +1,1 @@
+"""The evidence that a score is made of, one kind a file."""

@@ -1,0 +1,86 @@
+"""Spam says where to go. Only unfamiliar contacts count, not the links that ordinary posts share."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+
+from sdml.model.batch import Batch, once
+from sdml.model.features.feature import Evidence, Feature, feature
+from sdml.model.views.mentions import Mention
+from sdml.text.popularity import FAMOUS, LARGE, OBSCURE, VISITED
+
+# Spam links to well-known sites too, and a corpus holds far more spam than the network does.
+SPAM_PER_HAM = 10
+
+
+def mention(name: str, start: float, test: Callable[[Mention], object]) -> Feature:
+    """A feature that a post has if one of its contacts outside code passes a test."""
+
+    def compute(batch: Batch) -> Evidence:
+        return Evidence.found(
+            batch.size, {each.post: each.value for each in batch.mentions if not each.in_code and test(each)}
+        )
+
+    return Feature(name, "contact", start, compute)
+
+
+@once
+def least_known(batch: Batch) -> dict[int, Mention]:
+    linked = (each for each in batch.mentions if each.links and not each.in_code)
+    return {each.post: each for each in sorted(linked, key=lambda each: -each.popularity)}
+
+
+def domain(name: str, start: float, tiers: range) -> Feature:
+    def compute(batch: Batch) -> Evidence:
+        return Evidence.found(
+            batch.size,
+            {post: each.value for post, each in least_known(batch).items() if each.popularity in tiers},
+        )
+
+    return Feature(name, "contact", start, compute)
+
+
+@feature("contact seen in spam", group="contact", start=1)
+def seen_in_spam(batch: Batch) -> Evidence:
+    def strength(each: Mention) -> float:
+        return min(math.log1p(each.in_spam / (1 + SPAM_PER_HAM * each.in_ham)), 2)
+
+    # A label on spam that also cites a large site must not count against everyone who cites it.
+    suspects = (
+        each for each in batch.mentions if each.in_spam and each.popularity < LARGE and each.kind != "link"
+    )
+    worst = {each.post: each for each in sorted(suspects, key=strength)}
+    return Evidence.found(
+        batch.size, {post: each.value for post, each in worst.items()}, map(strength, worst.values())
+    )
+
+
+@feature("several obscure domains", group="contact", start=0.2)
+def several_domains(batch: Batch) -> Evidence:
+    counts = Counter(
+        each.post for each in batch.mentions if each.links and not each.in_code and each.popularity == OBSCURE
+    )
+    return Evidence.found(
+        batch.size, dict.fromkeys(counts, ""), (math.log(min(each, 5)) for each in counts.values())
+    )
+
+
+@feature("no unfamiliar link or contact", group="contact", start=-0.5)
+def no_contact(batch: Batch) -> Evidence:
+    """Only a whole body can show that there is none."""
+    return Evidence((batch.lacks_contact & ~batch.previews).astype(float))
+
+
+FEATURES = (
+    domain("obscure domain", 2, range(OBSCURE, VISITED)),
+    domain("little-known domain", 1, range(VISITED, LARGE)),
+    domain("domain that ordinary posts do not link to", 0.3, range(LARGE, FAMOUS + 1)),
+    mention("page on a shared host", 0.3, lambda each: each.kind == "link"),
+    mention("phone", 4, lambda each: each.kind == "phone"),
+    mention("email", 2, lambda each: each.kind == "email"),
+    mention("handle", 4, lambda each: each.kind == "handle"),
+    mention("link repeated", 0.3, lambda each: len(each.links) > 1),
+    seen_in_spam,
+    several_domains,
+    no_contact,
+)

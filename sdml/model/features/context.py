@@ -1,0 +1,124 @@
+"""How a text fits what is around it: its question, its thread and the rest of its body.
+
+Missing context is no evidence.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from sdml.model.batch import Batch, once
+from sdml.model.counts.tables import PLACE_BITS
+from sdml.model.features.feature import Evidence, feature
+from sdml.model.views.wording import Wording
+from sdml.post import Post
+from sdml.text.reading import read
+from sdml.text.tokens import word_pairs
+from sdml.text.words import Array, Words
+
+# A word says what a text is about by how far its share of ham's words is below this.
+COMMON = 3e-4
+MOST_EARLIER = 30
+# A copy has this share of its word pairs, and at least so many, from one earlier post.
+COPIED_SHARE, FEWEST_COPIED = 0.6, 12
+_POST_BITS = np.uint64(64) - PLACE_BITS
+
+
+def _rarity(wording: Wording) -> Array:
+    rarity: Array = np.log(COMMON / (wording.in_ham + 1e-6)).clip(0)
+    return rarity
+
+
+@once
+def _relevance(batch: Batch) -> Array:
+    """For an answer with a question: 1 if it shares a telling word with the title, and -1 if not."""
+    posts = [reading.post for reading in batch.readings]
+    answers = [index for index, post in enumerate(posts) if post.kind == "answer" and post.title]
+    titles = Words([(posts[index].title or "")[:300] for index in answers])
+    asked = np.array(answers, np.uint64).take(titles.text) << _POST_BITS | titles.keys >> PLACE_BITS
+    view = batch.body.view
+    found = view.found["word"]
+    is_answer = np.bincount(np.array(answers, int), minlength=batch.size) > 0
+    telling = np.flatnonzero(
+        (_rarity(batch.body) > 0.5).take(found.token) & is_answer[view.owners].take(found.text)
+    )
+    owners = view.owners.take(found.text.take(telling))
+    shared = np.isin(
+        owners.astype(np.uint64) << _POST_BITS | found.keys.take(found.token.take(telling)), asked
+    )
+    relevance: Array = (is_answer & batch.has("body")) * np.where(
+        np.bincount(owners[shared], minlength=batch.size), 1, -1
+    )
+    return relevance
+
+
+@feature("nothing in common with its question's title", group="context", start=0.3)
+def unrelated(batch: Batch) -> Evidence:
+    return Evidence((_relevance(batch) < 0).astype(float))
+
+
+@feature("on its question's subject", group="context", start=-0.3)
+def related(batch: Batch) -> Evidence:
+    return Evidence((_relevance(batch) > 0).astype(float))
+
+
+@feature("one subject throughout", group="context", start=-0.3)
+def cohesion(batch: Batch) -> Evidence:
+    """Roughly ten times the cosine between the rare words of a body's worst window and those of its rest.
+
+    An honest post's most spam-like words share their subject with the rest. Padding does not.
+    """
+    view, inside, rarity = batch.body.view, batch.windows.inside, _rarity(batch.body)
+    found = view.found["word"]
+    echoed = found.repeat & (inside != inside.take(found.previous))
+    whole, own, shared = (
+        np.bincount(view.words.text.take(places), rarity.take(found.token_at.take(places)), view.words.count)
+        for places in map(np.flatnonzero, (~found.repeat, inside, echoed))
+    )
+    return Evidence(
+        view.by_post(10 * shared / np.sqrt((own + 5) * (np.maximum(whole - own, 0) + shared + 5)))
+    )
+
+
+@feature("text copied from its thread, with a new contact", group="context", start=3)
+def copied(batch: Batch) -> Evidence:
+    """A post's context is the posts of its thread that come before it, in `threads` or in the batch."""
+    pushed = defaultdict(set)
+    for each in batch.mentions:
+        pushed[each.post].add(f"{each.kind}:{each.value}")
+    earlier: dict[object, list[Post]] = defaultdict(list)
+    found = {}
+    for index, post in enumerate(
+        [*batch.threads, *(each.post for each in batch.readings)], -len(batch.threads)
+    ):
+        if not post.site or not (thread := post.question_id or post.id):
+            continue
+        others = earlier[post.site, thread]
+        if others and post.kind == "answer" and index in pushed:
+            older = [each for each in others if not (each.id and post.id and each.id >= post.id)][
+                -MOST_EARLIER:
+            ]
+            if original := _original(batch.readings[index].body.text, pushed[index], older):
+                found[index] = original.link or ""
+        others.append(post)
+    return Evidence.found(batch.size, found)
+
+
+def _original(text: str, contacts: set[str], older: list[Post]) -> Post | None:
+    # Markup is no obstacle here, since a copy's word pairs are sought in the original and not the reverse.
+    pairs = word_pairs(Words([text, *(post.body or "" for post in older)]))
+    own = np.unique(pairs.keys[pairs.text == 0])
+    rows = np.searchsorted(own, pairs.keys)
+    met = np.flatnonzero(own.take(rows, mode="clip") == pairs.keys) if len(own) else rows[:0]
+    shared = np.bincount(
+        np.unique(pairs.text[met] * len(own) + rows[met]) // max(len(own), 1), minlength=len(older) + 1
+    )
+    copies = (
+        post
+        for post, size in zip(older, shared[1:], strict=True)
+        if size >= max(COPIED_SHARE * len(own), FEWEST_COPIED)
+    )
+    return next((post for post in copies if contacts - read(post).contacts), None)
+
+
+FEATURES = (unrelated, related, cohesion, copied)

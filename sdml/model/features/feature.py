@@ -1,0 +1,69 @@
+"""What a feature is."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from sdml.model.score import Clue
+from sdml.text.words import Array
+
+if TYPE_CHECKING:
+    from sdml.model.batch import Batch
+
+Owned = Iterable[tuple[int, Clue]]  # each clue with the index of its post
+
+
+class Evidence(NamedTuple):
+    """A feature's value for each post of a batch, which is zero where the post does not say."""
+
+    values: Array
+    quotes: Mapping[int, str] = {}  # what the clue points at in a post
+    # Where many clues make up a value: those clues, given each post's weight for the feature.
+    itemise: Callable[[Array], Owned] | None = None
+
+    @classmethod
+    def found(
+        cls, posts: int, quotes: Mapping[int, str], values: Iterable[float] | None = None
+    ) -> "Evidence":
+        """For a feature that few posts have. Its value in those is 1, unless given."""
+        every = np.zeros(posts)
+        every[list(quotes)] = 1 if values is None else list(values)
+        return cls(every, quotes)
+
+    def times(self, factors: Array) -> "Evidence":
+        itemise = self.itemise
+        return Evidence(
+            self.values * factors,
+            self.quotes,
+            None if itemise is None else lambda weights: itemise(weights * factors),
+        )
+
+    def above_zero(self) -> "Evidence":
+        return self.times(self.values > 0)
+
+    def below_zero(self) -> "Evidence":
+        return self.times(self.values < 0)
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str  # in a stored model. What follows any colon is also the words of its clue
+    group: str  # which decides the hypotheses that weigh it: see combine.py
+    start: float  # its weight until the data says otherwise. A fitted weight keeps this sign
+    compute: Callable[["Batch"], Evidence]
+
+    def clues(self, evidence: Evidence, weights: Array) -> Owned:
+        if evidence.itemise:
+            return evidence.itemise(weights)
+        weighed = (evidence.values * weights).tolist()
+        return (
+            (post, Clue(self.name.rpartition(": ")[2], evidence.quotes.get(post, ""), each))
+            for post, each in enumerate(weighed)
+            if each
+        )
+
+
+def feature(name: str, *, group: str, start: float) -> Callable[[Callable[["Batch"], Evidence]], Feature]:
+    return lambda compute: Feature(name, group, start, compute)

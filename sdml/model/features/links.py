@@ -1,0 +1,72 @@
+"""How a link to a little-known site is written and placed."""
+
+import re
+from collections.abc import Callable
+
+from sdml.model.batch import Batch
+from sdml.model.features.contacts import mention
+from sdml.model.features.feature import Evidence, Feature, feature
+from sdml.text.hosts import registered_domain
+from sdml.text.links import Link, named_host
+from sdml.text.popularity import WELL_KNOWN
+
+_INSTITUTION = re.compile(r"\.(edu|gov|ac|org)(\.\w\w)?$")
+_DOCUMENT = re.compile(r"\.(pdf|png|jpe?g|gif|txt|zip)$")
+_POINTING = re.compile(r"\b(this|here)\b", re.IGNORECASE)
+_NO_LETTER = re.compile(r"[\W_\d]")
+SHORTEST_NAME = 5
+NEAR_THE_END = 15  # characters
+
+
+def link(name: str, start: float, test: Callable[[Link], object]) -> Feature:
+    return mention(name, start, lambda each: each.popularity < WELL_KNOWN and any(map(test, each.links)))
+
+
+def _hidden(link: Link) -> bool:
+    return link.label is not None and not any(map(str.isalnum, link.label))
+
+
+def _names_another_host(link: Link) -> bool:
+    host = link.label and "." in link.label and named_host(link.label)
+    return bool(host and registered_domain(host) != link.domain)
+
+
+def _keywords(link: Link) -> bool:
+    """A few words for search engines to rank, and not a title or a pointer."""
+    return link.label is not None and 1 <= link.label.count(" ") <= 5 and not _POINTING.search(link.label)
+
+
+@feature("author's name in the domain", group="contact", start=2)
+def own_domain(batch: Batch) -> Evidence:
+    found = {}
+    for each in batch.mentions:
+        if each.kind == "domain" and (author := batch.readings[each.post].post.author):
+            name = _NO_LETTER.sub("", author.lower())
+            if len(name) >= SHORTEST_NAME and name in _NO_LETTER.sub("", each.value):
+                found[each.post] = each.value
+    return Evidence.found(batch.size, found)
+
+
+FEATURES = (
+    link("link hidden in punctuation", 3, _hidden),
+    link("link whose label names another site", 4, _names_another_host),
+    link("link labelled with keywords", 0.3, _keywords),
+    link("link to a front page", 0.5, lambda link: not link.path.strip("/#")),
+    link("disguised link", 1, lambda link: link.form == "disguised"),
+    link(
+        "link to a picture or a document",
+        -0.5,
+        lambda link: link.form == "image" or _DOCUMENT.search(link.path),
+    ),
+    link("link to an institution", -0.5, lambda link: _INSTITUTION.search(link.domain)),
+    mention(
+        "link at the very end",
+        0.5,
+        lambda each: (
+            each.popularity < WELL_KNOWN
+            and each.links
+            and each.field.prose_length - each.links[-1].end < NEAR_THE_END
+        ),
+    ),
+    own_domain,
+)

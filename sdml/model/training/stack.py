@@ -1,0 +1,112 @@
+"""Weighing the features against each other: a logistic regression through `combine`."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+from scipy import linalg, optimize
+
+from sdml.model.artifact import Weights
+from sdml.model.bayes import logit, posterior
+from sdml.model.combine import HYPOTHESES, combine
+from sdml.model.features.registry import FEATURES
+from sdml.model.weighing import BIAS, Measured
+from sdml.text.words import Array
+
+# A fit weighs spam as this share of all posts, which puts its effort near the threshold for a flag.
+SPAM_SHARE = 0.05
+# How firmly the weights stay where they start, and the biases.
+FIRMNESS, BIAS_FIRMNESS = 0.3, 0.05
+FIRST_BIAS = -1.5
+# With fewer ham titles, or bodies, that part is not scored: everything usual in it would look like spam.
+FEWEST_HAM = 20
+
+
+class Lessons(NamedTuple):
+    """Rows, measured with tables that had not seen them."""
+
+    measured: Measured
+    spam: Array
+    weight: Array
+    shape: Array  # rows of one shape are balanced against each other
+
+
+def fit_stack(lessons: Lessons, without: Collection[str] = ()) -> dict[str, Weights]:
+    """Weights whose sum is a log-likelihood ratio: the classes' sizes in the data leave no trace.
+
+    A weight keeps the sign that it starts with, so that no clue points against its own evidence. A bias is
+    never above zero, so that a flag always has reasons.
+    """
+    (values, possible), weight = lessons.measured, balanced(lessons)
+    used = np.array(
+        [
+            [
+                each.group in (*hypothesis.needs, *hypothesis.also) and each.name not in without
+                for hypothesis in HYPOTHESES.values()
+            ]
+            for each in FEATURES
+        ]
+    )
+    table = np.vstack([np.array([[each.start] for each in FEATURES]) * used, np.zeros(len(HYPOTHESES))])
+    fitted = np.array([each.fitted for each in HYPOTHESES.values()])
+    taught = fitted & (possible[~lessons.spam & (weight > 0)].sum(0) >= FEWEST_HAM)
+    table[-1, taught] = FIRST_BIAS
+    rows = (weight > 0) & (possible & taught).any(1)
+    if rows.any():
+        free = np.vstack([used & taught, taught])
+        with_bias = np.column_stack([values[rows], np.ones(rows.sum())])
+        table[free] = _regress(
+            with_bias, possible[rows] & taught, lessons.spam[rows], weight[rows], table, free
+        )
+    names = [*(each.name for each in FEATURES), BIAS]
+    return {
+        hypothesis: {name: each for name, each in zip(names, column.tolist(), strict=True) if each}
+        for hypothesis, column, kept in zip(HYPOTHESES, table.T, taught | ~fitted, strict=True)
+        if kept
+    }
+
+
+def balanced(lessons: Lessons) -> Array:
+    """The rows' weights, with spam at its share of each shape. A shape that lacks a class teaches nothing."""
+    weight, shares = lessons.weight.astype(float), np.array([1 - SPAM_SHARE, SPAM_SHARE])
+    for shape in np.unique(lessons.shape):
+        among = lessons.shape == shape
+        label = lessons.spam[among].astype(int)
+        sizes = np.bincount(label, weight[among], 2)
+        weight[among] *= (shares * (sizes / shares).min())[label] / sizes[label]
+    return weight
+
+
+def _regress(values: Array, possible: Array, spam: Array, weight: Array, table: Array, free: Array) -> Array:
+    """The free cells of the table, by Gauss-Newton steps that keep each one's sign."""
+    (feature, hypothesis), start = free.nonzero(), table[free]
+    spread = ((weight @ values**2) / np.maximum(weight @ (values != 0), 1e-9)).clip(1)
+    firmness = np.append(FIRMNESS * spread[:-1], BIAS_FIRMNESS)[feature]
+    sign, side = np.where(spam, 1, -1), np.sign(start)
+
+    def judged(cells: Array) -> tuple[float, Array, Array]:
+        weights = np.zeros(table.shape)
+        weights[free] = cells
+        ratios, shares = combine(values[:, :-1], possible, weights[:-1], weights[-1])
+        margin = sign * (ratios + logit(SPAM_SHARE))
+        return (
+            weight @ np.logaddexp(0, -margin) + firmness @ (cells - start) ** 2 / 2,
+            posterior(-margin),
+            shares,
+        )
+
+    cells, (loss, wrong, shares) = start, judged(start)
+    for _ in range(100):
+        slope = firmness * (cells - start) - (values.T @ (shares * (weight * sign * wrong)[:, None]))[free]
+        bend = weight * wrong * (1 - wrong)
+        near = bend > 1e-4  # the other rows are too plainly right to bend the loss
+        design = values[near][:, feature] * (shares[near] * np.sqrt(bend[near, None]))[:, hypothesis]
+        root = linalg.cholesky(design.T @ design + np.diag(firmness))
+        goal = root @ cells - linalg.solve_triangular(root, slope, trans="T")
+        step = side * optimize.nnls(root * side, goal, maxiter=100 * len(cells))[0] - cells
+        while (tried := judged(cells + step))[0] > loss and abs(step).max() > 1e-9:
+            step /= 2
+        cells, gain, (loss, wrong, shares) = cells + step, loss - tried[0], tried
+        if gain < 1e-4 * loss:
+            break
+    return cells

@@ -1,0 +1,1 @@
+"""The parts of a post that features look at: its title, body, passages and contacts."""

@@ -1,0 +1,71 @@
+"""The contacts in a batch of posts, with what is known of each."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby, islice
+
+from msgspec import Struct
+
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.views.view import one_line
+from sdml.text.links import Link
+from sdml.text.popularity import popularities
+from sdml.text.reading import Field, Reading
+
+# A pitch is the text around a contact, in characters before and after its end.
+PITCH_BEFORE, PITCH_AFTER = 150, 40
+MOST_PITCHES = 3
+
+
+class Mention(Struct, gc=False):
+    post: int
+    kind: str
+    value: str
+    field: Field
+    in_title: bool
+    in_code: bool
+    end: int  # where it first ends in the field's text
+    links: Sequence[Link]  # none for a phone number, an address or a handle
+    in_ham: int = 0  # how many posts have it or, if it is a page on a shared host, have that host
+    in_spam: int = 0
+    popularity: int = 0
+
+    @property
+    def pitch(self) -> str:
+        return one_line(self.field.text[max(self.end - PITCH_BEFORE, 0) : self.end + PITCH_AFTER])
+
+
+def mentions_in(readings: Sequence[Reading], likelihoods: Likelihoods) -> list[Mention]:
+    mentions = []
+    for post, reading in enumerate(readings):
+        for field in (reading.title, reading.body):
+            if not field.contacts:
+                continue
+            links, prose = defaultdict(list), field.read_length
+            for link in field.links:
+                links[link.contact].append(link)
+            for contact, end in zip(field.contacts, field.places, strict=True):
+                kind, _, value = contact.partition(":")
+                own = () if kind == "handle" else links[contact]
+                mentions.append(
+                    Mention(post, kind, value, field, field is reading.title, end > prose, end, own)
+                )
+    names = [
+        f"domain:{each.links[0].domain}" if each.links else f"{each.kind}:{each.value}" for each in mentions
+    ]
+    counts = likelihoods.named("contact", names)
+    known = (counts[:, :2] + counts[:, 2:]).tolist(), popularities(name[7:] for name in names).tolist()
+    for mention, (ham, spam), popularity in zip(mentions, *known, strict=True):
+        mention.in_ham, mention.in_spam, mention.popularity = ham, spam, popularity * bool(mention.links)
+    return mentions
+
+
+def pitched(mentions: Sequence[Mention]) -> list[Mention]:
+    """The few contacts of each body whose pitches are read: the least known, and of those the last."""
+    ranked = sorted(
+        (each for each in mentions if not each.in_title),
+        key=lambda each: (each.post, each.popularity, -each.end),
+    )
+    return [
+        each for _, some in groupby(ranked, lambda each: each.post) for each in islice(some, MOST_PITCHES)
+    ]

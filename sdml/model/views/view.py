@@ -1,0 +1,94 @@
+"""Some texts of a batch of posts as tokens, and the way from a sum back to the words behind it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from sdml.model.counts.tables import Distinct, Table, distinct, run_sums
+from sdml.model.features.feature import Evidence, Owned
+from sdml.model.score import Clue
+from sdml.text.tokens import Families
+from sdml.text.words import Array, Words
+
+LONGEST_CLUE = 60
+ByToken = Mapping[str, Array]  # by family: a value for each different token
+ByEntry = Mapping[str, Array]  # by family: a value for each token of each text
+
+
+class View:
+    """Each text belongs to the post at its place in `owners`. A token counts once in a text.
+
+    Only tokens within the first `lengths` characters of their texts count, if those are given.
+    """
+
+    def __init__(
+        self,
+        texts: Sequence[str],
+        owners: Sequence[int] | Array,
+        posts: int,
+        families: Families,
+        lengths: Sequence[int] = (),
+    ) -> None:
+        self.owners, self.posts, self.words = np.array(owners, int), posts, Words(texts)
+        self.tokens = {family: tokenize(self.words) for family, tokenize in families.items()}
+        self.found = {family: distinct(tokens.keys, tokens.text) for family, tokens in self.tokens.items()}
+        if lengths:
+            counted = self.words.starts <= (self.words.borders[:-1] + lengths).take(self.words.text)
+            self.found = {family: _among(found, counted) for family, found in self.found.items()}
+        edges = np.arange(len(texts) + 1)
+        self._borders = {family: np.searchsorted(found.text, edges) for family, found in self.found.items()}
+        self.sizes = np.diff(self._borders["word"])  # in different words
+        # Sums of likelihood ratios are multiplied by this, so that texts of all lengths compare.
+        self.scales: Array = np.sqrt(30 / (self.sizes + 10))
+
+    def look_up(self, tables: Mapping[str, Table], name: str) -> ByToken:
+        named = {family: tables.get(f"{name} {family}") for family in self.found}
+        return {family: table.get(self.found[family].keys) for family, table in named.items() if table}
+
+    def entries(self, values: ByToken) -> ByEntry:
+        return {family: each.take(self.found[family].token) for family, each in values.items()}
+
+    def sums(self, entries: ByEntry) -> Array:
+        """For each text."""
+        return sum(
+            (run_sums(each, self._borders[family]) for family, each in entries.items()),
+            np.zeros(self.words.count),
+        )
+
+    def by_post(self, values: Array) -> Array:
+        return np.bincount(self.owners, values, self.posts)
+
+    def evidence(self, entries: ByEntry, scales: Array, kind: str = "") -> Evidence:
+        """The entries' sum in each post, with each text's times its scale."""
+
+        def itemise(weights: Array) -> Owned:
+            factors = weights[self.owners] * scales
+            for family, values in entries.items() if factors.any() else ():
+                yield from self._clues(family, values * factors[self.found[family].text], kind)
+
+        return Evidence(self.by_post(self.sums(entries) * scales), itemise=itemise)
+
+    def _clues(self, family: str, values: Array, kind: str) -> Owned:
+        """Pieces of spelling go to the word that they fall in, and shapes to one clue for the post."""
+        words, found = self.words, self.found[family]
+        word = np.searchsorted(words.starts, self.tokens[family].position[found.place], "right") - 1
+        word = np.maximum(word, words.firsts[found.text])
+        in_a_word = (word < words.firsts[found.text + 1]) & (family != "shape")
+        for post, rest in enumerate(self.by_post(self.sums({family: values * ~in_a_word})).tolist()):
+            if rest:
+                yield post, Clue("capitals and punctuation", "", rest)
+        by_word = np.bincount(word[in_a_word], values[in_a_word], len(words.keys))
+        last = np.flatnonzero(by_word)
+        first = np.maximum(last - (family == "pair"), words.firsts[words.text[last]])
+        columns = self.owners[words.text[last]].tolist(), (first < last).tolist(), by_word[last].tolist()
+        for text, post, paired, weight in zip(words.spell(first, last), *columns, strict=True):
+            yield post, Clue(kind or ("phrase" if paired else "word"), one_line(text)[:LONGEST_CLUE], weight)
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _among(found: Distinct, counted: Array) -> Distinct:
+    place = found.place.compress(kept := counted.take(found.place))
+    return found._replace(token=found.token.compress(kept), text=found.text.compress(kept), place=place)

@@ -1,0 +1,100 @@
+"""What the model's tables say of the tokens in a view."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from sdml.model.counts.likelihoods import KNOWN_FROM, Likelihoods
+from sdml.model.counts.tables import Table
+from sdml.model.views.view import ByEntry, ByToken, View
+from sdml.text.reading import BODY, TITLE
+from sdml.text.tokens import WORD_FAMILIES
+from sdml.text.words import Array
+
+# The share of a text's words that ordinary posts use is under the first of these in another language, and
+# over the second in the corpus's own.
+FOREIGN_SHARE, FAMILIAR_SHARE = 0.55, 0.85
+
+
+class Wording:
+    def __init__(
+        self,
+        name: str,
+        view: View,
+        likelihoods: Likelihoods,
+        tables: Mapping[str, Table],
+        sites: Sequence[str],
+    ) -> None:
+        self.name, self.view = name, view
+        self._likelihoods, self._tables, self._sites = likelihoods, tables, sites
+
+    @cached_property
+    def weights(self) -> ByToken:
+        """Each token's fitted correction."""
+        return self.view.look_up(self._tables, self.name)
+
+    @cached_property
+    def corrections(self) -> ByEntry:
+        return self.view.entries(self.weights)
+
+    @cached_property
+    def chosen(self) -> Array:
+        """1 for the text that stands for its post, which is its most spam-like one, and 0 for any others."""
+        owners = self.view.owners
+        if (owners[1:] > owners[:-1]).all():
+            return np.ones(len(owners))
+        order, chosen = np.lexsort((-self.view.sums(self.corrections), owners)), np.zeros(len(owners))
+        chosen[order[np.diff(owners[order], prepend=-1) > 0]] = 1
+        return chosen
+
+    @cached_property
+    def scales(self) -> Array:
+        scales: Array = self.view.scales * self.chosen
+        return scales
+
+    @cached_property
+    def ratios(self) -> ByToken:
+        """Each word's and pair's log(P(w|spam) / P(w|ham))."""
+        return {family: np.log(spam / ham) for family, (ham, spam) in self._shares.items()}
+
+    @property
+    def in_ham(self) -> Array:
+        """Each word's P(w|ham)."""
+        return self._shares["word"][0]
+
+    @cached_property
+    def rarer_here(self) -> Array:
+        """For each word of each text, the log of its share of the network's ham over that of its site's."""
+        found = self.view.found["word"]
+        network, sites = (
+            self.in_ham.take(found.token),
+            [self._sites[post] for post in self.view.owners.tolist()],
+        )
+        rarer: Array = np.log(
+            network / self._likelihoods.on_site(found.keys.take(found.token), sites, found.text, network)
+        )
+        return rarer
+
+    @cached_property
+    def familiarity(self) -> Array:
+        """For each post, from 0 if ordinary posts hardly use its words, as in another language, to 1."""
+        counts = self._counts["word"]
+        known = self.view.sums(self.view.entries({"word": counts[:, 0] + counts[:, 2] >= KNOWN_FROM}))
+        # A small corpus knows few words in any language, so it cannot tell.
+        share = (known + 1) / (self.view.sizes + 1) + self._likelihoods.usually_unknown
+        return self.view.by_post(self.chosen * np.interp(share, (FOREIGN_SHARE, FAMILIAR_SHARE), (0, 1)))
+
+    @cached_property
+    def _counts(self) -> ByToken:
+        return {
+            family: self._likelihoods.counts(family, self.view.found[family].keys) for family in WORD_FAMILIES
+        }
+
+    @cached_property
+    def _shares(self) -> dict[str, tuple[Array, Array]]:
+        field = TITLE if self.name == "title" else BODY
+        return {
+            family: self._likelihoods.of_tokens(family, field, counts)
+            for family, counts in self._counts.items()
+        }
