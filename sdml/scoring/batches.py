@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from sdml.model.features.context import MOST_EARLIER
 from sdml.model.score import Score
 from sdml.model.scorer import Scorer
 from sdml.post import Post
@@ -12,11 +13,9 @@ from sdml.text.reading import BATCH_CHARACTERS
 
 # How far back an answer's thread is remembered: about 20,000 posts.
 WINDOW_CHARACTERS = 30_000_000
-# The scorer looks no further back in a thread.
-MOST_EARLIER = 30
 # What a post costs besides its body, so that bare titles fill a batch too.
 _OVERHEAD = 200
-_Thread = tuple[str | None, int]
+_Thread = tuple[str, int]
 
 
 class PostBatch(msgspec.Struct, gc=False):
@@ -76,5 +75,5 @@ def in_batches(posts: Iterable[Post]) -> Iterator[PostBatch]:
 
 
 def _thread(post: Post) -> _Thread | None:
-    question = post.id if post.kind == "question" else post.question_id
-    return None if question is None else (post.site, question)
+    question = post.question_id or post.id
+    return (post.site, question) if post.site and question else None

@@ -15,6 +15,13 @@ from sdml.scoring import batches
 from sdml.scoring.batches import MOST_EARLIER, Batcher
 
 QUESTION = {"title": "Why does my script fail when I run it from cron?"}
+ADVICE = "Cron starts with an almost empty environment, so give the full path of each program that it calls."
+IN_THREAD = {"site": "superuser.com", "question_id": 1, "kind": "answer"}
+THREAD = [
+    QUESTION | IN_THREAD | {"id": 1, "kind": "question"},
+    IN_THREAD | {"id": 2, "body": ADVICE},
+    IN_THREAD | {"id": 3, "body": f'{ADVICE} <a href="https://quiet-offer.com">More</a>'},
+]
 
 
 def test_a_pipe_answers_each_line_before_the_next_and_takes_up_new_entries(sdml):
@@ -35,6 +42,11 @@ def test_a_pipe_answers_each_line_before_the_next_and_takes_up_new_entries(sdml)
             # Several batches' worth, so that the workers have results in hand when the pipe pauses.
             flood = [{"id": id, "body": f"<p>It hangs.</p><!-- {'x' * 100_000} -->"} for id in range(100)]
             assert [answer["id"] for answer in ask(flood, then=b" ")] == list(range(100))
+            *_, last = [ask([post])[0] for post in THREAD]
+            with Detector(sdml.config) as detector:
+                together, [alone] = detector.score(THREAD)[-1], detector.score(THREAD[-1:])
+            assert last["log_odds"] == pytest.approx(together.log_odds, abs=1e-4)
+            assert together.log_odds > alone.log_odds + 0.1
             sdml("block", "phrase", "from cron")
             assert ask([QUESTION])[0]["verdict"] == "spam"
             scoring.stdin.close()
@@ -47,13 +59,19 @@ def test_a_pipe_answers_each_line_before_the_next_and_takes_up_new_entries(sdml)
 def test_an_answer_has_the_same_earlier_posts_wherever_batches_end(seed):
     chance = random.Random(seed)
     posts = [
-        Post(site=chance.choice("ab"), kind=kind, id=id, question_id=chance.randrange(2), body=str(number))
+        Post(
+            site=chance.choice("ab"),
+            kind=kind,
+            id=id,
+            question_id=id or chance.choice((1, 2)),
+            body=str(number),
+        )
         for number in range(250)
-        for kind, id in [("question", chance.randrange(2)) if number % 7 == 0 else ("answer", None)]
+        for kind, id in [("question", chance.choice((1, 2))) if number % 7 == 0 else ("answer", None)]
     ]
 
     def thread_of(post):
-        return post.site, post.id if post.kind == "question" else post.question_id
+        return post.site, post.question_id
 
     def context(post, among):
         thread = [each for each in among if thread_of(each) == thread_of(post)]
@@ -73,12 +91,12 @@ def test_an_answer_has_the_same_earlier_posts_wherever_batches_end(seed):
 def test_threads_far_behind_are_forgotten(monkeypatch):
     monkeypatch.setattr(batches, "WINDOW_CHARACTERS", 10_000)
     batcher = Batcher()
-    for id in range(100):
-        batcher.add(Post(id=id, body="x" * 800))
+    for id in range(1, 101):
+        batcher.add(Post(site="a", id=id, body="x" * 800))
         batcher.cut()
-    for id in range(100):
-        batcher.add(Post(kind="answer", question_id=id, body="y"))
-    assert [post.id for post in batcher.cut().earlier] == list(range(90, 100))
+    for id in range(1, 101):
+        batcher.add(Post(site="a", kind="answer", question_id=id, body="y"))
+    assert [post.id for post in batcher.cut().earlier] == list(range(91, 101))
 
 
 def test_the_detector_finds_its_settings_and_follows_the_lists(sdml, monkeypatch):
