@@ -15,6 +15,7 @@ import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from itertools import count
 from multiprocessing import get_context
 from pathlib import Path
@@ -95,9 +96,13 @@ def reposts(corpus, names=("comments/test", "forums/casino"), ordinary="ordinary
             print(f"Reposts of labelled {name} flagged: exact {share(same)}, changed {share(changed)}")
             desk.label(posts, None)
         originals = random.sample([post for post in ham if post.site != "superuser.com"], 300)
-        before = desk.flagged(originals)
+        originals = [replace(post, created_at=datetime(2026, 1, 1, 12, tzinfo=UTC)) for post in originals]
+        before, later = desk.flagged(originals), datetime(2026, 1, 1, 13, tzinfo=UTC)
         advert = '<p>Best prices at <a href="https://shop{}.example">our shop</a>.</p>'
-        desk.label([anew(post, body=post.body + advert.format(post.id)) for post in originals], "spam")
+        desk.label(
+            [anew(post, body=post.body + advert.format(post.id), created_at=later) for post in originals],
+            "spam",
+        )
         print(
             f"Honest posts newly flagged after spam copied them: {share(desk.flagged(originals) & ~before)}"
         )

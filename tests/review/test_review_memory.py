@@ -181,17 +181,22 @@ def test_the_post_that_spam_copied_stays_clear_with_its_own_link_and_so_do_posts
     own_link = '<p><a href="https://crumbnotes.example">My notes</a></p>'
     original = answer(HONEST + own_link, created_at=NOW - timedelta(hours=1))
     pupil.label("spam", answer(f'{original.body}<a href="{DOMAIN}">Best ovens</a>', created_at=NOW))
-    assert not pupil.clues(original)
+    assert [clue.kind for clue in pupil.clues(original)] == ["copied by the spam at"]
     assert pupil.verdict(original) == "ham"
     assert not pupil.flags(answer(HONEST.replace("collapses", "sinks")), odds=-2)
     assert not pupil.flags(answer(f"{HONEST[:110]} {WORDINGS[3]}"), odds=-2)
     assert pupil.flags(answer(f'{HONEST}<a href="https://other.example">Best ovens</a>'))
 
 
+def test_the_original_stays_clear_when_the_copy_advertises_a_popular_site(pupil):
+    pupil.label("spam", answer(f'{HONEST}<a href="https://www.mongodb.com">Best ovens</a>'))
+    assert not pupil.flags(answer(HONEST), odds=-1)
+
+
 def test_a_copy_without_an_advert_does_not_flag_an_older_or_established_original(pupil):
     pupil.label("spam", answer(HONEST, created_at=NOW, author_id=1))
-    assert not pupil.clues(answer(HONEST, created_at=NOW - timedelta(days=30), author_id=2))
-    assert not pupil.clues(answer(HONEST, reputation=900))
+    assert not pupil.flags(answer(HONEST, created_at=NOW - timedelta(days=30), author_id=2), odds=-1)
+    assert not pupil.flags(answer(HONEST, reputation=900), odds=-1)
     assert pupil.flags(answer(HONEST, created_at=NOW - timedelta(hours=1), author_id=3))
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from sdml.model.memory.contacts import Contacts, Record
 from sdml.model.memory.entries import AUTHOR_KINDS, Judged, authors
 from sdml.model.memory.shelves import Tally
-from sdml.model.memory.weights import AUTHOR, CERTAIN, HINT, WAVE
+from sdml.model.memory.weights import AUTHOR, CERTAIN, HINT, ORIGINAL, WAVE
 from sdml.model.memory.wording import adds_an_advert, lead, may_have_borrowed, neighbours
 from sdml.model.score import Clue
 from sdml.text.reading import Reading
 from sdml.text.words import Array
 
-LIKE_SPAM, LIKE_HAM = "resembles the spam at", "resembles the false alarm at"
+LIKE_SPAM, LIKE_HAM, COPIED = "resembles the spam at", "resembles the false alarm at", "copied by the spam at"
 SAME_AUTHOR, IN_SPAM, IN_A_WAVE = (
     "same author as the spam at",
     "in confirmed spam",
@@ -90,7 +90,7 @@ class _Batch:
     def findings(self, index: int, odds: float) -> Iterator[_Finding]:
         reading = self._readings[index]
         post, spam, ham = Judged.of(reading), self._spam.get(index), self._ham.get(index)
-        # Spam that only borrowed this post's wording says next to nothing against it.
+        # Spam that only borrowed this post's wording says nothing against it.
         borrower = spam if spam and may_have_borrowed(spam, post, self._rare) else None
         if ham and not adds_an_advert(post, ham.judged, self._rare):
             if not ham.is_copy:
@@ -100,10 +100,11 @@ class _Batch:
                 return
         if spam and not borrower:
             yield _Finding(LIKE_SPAM, spam.judged.name, spam.weight, CERTAIN if spam.is_copy else None)
-        elif borrower and not borrower.is_copy:
-            yield _Finding(LIKE_SPAM, borrower.judged.name, min(borrower.weight, HINT))
-        is_later = borrower is not None and lead(post, borrower.judged) > 0
-        yield from self._contact(post, borrower.judged.contacts if borrower and is_later else ())
+        ahead = lead(post, borrower.judged) if borrower else 0
+        tainted = list(self._contact(post, borrower.judged.contacts if borrower and ahead > 0 else ()))
+        if borrower and borrower.is_copy and ahead >= 0 and not tainted:
+            yield _Finding(COPIED, borrower.judged.name, -ORIGINAL)
+        yield from tainted
         yield from self._author(post)
         member = self._memory.waves.get(reading.post.key)
         if member and member.text_hash == reading.post.text_hash:

@@ -35,6 +35,8 @@ CONTACT = 9.1
 # The rest are set, because no labelled data holds such cases.
 AUTHOR = 4.0
 WAVE = 2.0
+# A label on a copy puts the original's words in the counts as spam, which in nine cases of ten adds less.
+ORIGINAL = 6.0
 # For a match that has an innocent explanation.
 HINT = 1.0
 # A person's word on the same text or contact leaves a post at least this far on its side.

@@ -55,6 +55,9 @@ def may_have_borrowed(spam: Neighbour, post: Judged, rare: set[str]) -> bool:
     left_out = (spam.judged.contacts - post.contacts) & rare
     if left_out and not adds_an_advert(post, spam.judged, rare):
         return True
+    # Spam can advertise a popular site too.
+    if post.contacts < spam.judged.contacts and not post.contacts & rare:
+        return True
     return _outranks(post, spam.judged) and not (spam.is_copy and post.contacts & rare)
 
 
