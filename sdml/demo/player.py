@@ -18,6 +18,7 @@ from sdml.demo.cast import Cast, Scene
 from sdml.demo.stackexchange import StandIn
 from sdml.live.monitor.health import Health
 from sdml.live.schedule.jobs import Timing
+from sdml.pipeline.upgrade import current_model
 from sdml.post import Post
 from sdml.settings import Settings
 from sdml.settings.live import HOST_PATTERN, StackExchangeSettings
@@ -111,6 +112,7 @@ def stage(own: Settings, own_storage: Storage, web: WebSettings, *, with_cast: b
         )
         storage = stack.enter_context(closing(Storage(settings.database)))
         if own_storage.models.path.exists():
+            current_model(own_storage, own.model)  # after an upgrade, only their own corpus can rebuild it
             copy_file(own_storage.models, storage.models.path)
         cast = stack.enter_context(Cast(settings, storage)) if with_cast else None
         yield Theatre(stand_in, cast.settings if cast else settings, storage, cast)

@@ -98,7 +98,7 @@ def test_commands_scan_test_and_change_the_lists(office, network, start):
     post = Post(site="superuser.com", id=5, title="Laptop wakes at night", body="<p>See socks.example</p>")
     network.add(post)
     assert "privileged" in bot.answer(STRANGER, "sdml block domain socks.example")
-    assert "looks fine" in bot.answer(ADA, f"sdml scan {post.link}")
+    assert re.search(r"“Laptop wakes at night”\. \S+% spam", bot.answer(ADA, f"sdml scan {post.link}"))
     assert "not a link" in bot.answer(ADA, "sdml scan @everyone") and "@" not in bot.chat.bot_lines[-1].text
     bot.answer(ADA, f":{bot.line('Laptop').id} fp")
     assert office.labels() == {5: "ham"}
