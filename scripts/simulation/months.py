@@ -8,7 +8,6 @@ from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
-from unittest.mock import patch
 
 import structlog
 from prometheus_client import REGISTRY
@@ -16,7 +15,6 @@ from prometheus_client import REGISTRY
 from sdml.clock import DAY, HOUR
 from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.demo.stackexchange import StandIn
-from sdml.pipeline import parallel
 from sdml.store.state import labels
 from simulation.clock import Clock
 from simulation.incidents import Incidents
@@ -66,7 +64,6 @@ def simulate(folder, *, days, posts_a_day, nights_a_model, seed):
     rng, outcome = random.Random(seed), Outcome()
     with ExitStack() as stack:
         clock = stack.enter_context(Clock(START).installed())
-        stack.enter_context(patch.object(parallel, "WORKERS", 1))  # other processes would not share the clock
         feed = stack.enter_context(StandIn(clock=lambda: clock.true))
         metasmoke = stack.enter_context(MetasmokeStandIn())
         feed.network.sites = {site: {} for site in SITES}

@@ -7,6 +7,7 @@ import io
 import threading
 from collections import deque
 from contextlib import ExitStack, closing, redirect_stderr, redirect_stdout, suppress
+from unittest.mock import patch
 
 import click
 
@@ -14,6 +15,7 @@ from sdml.cli import cli
 from sdml.live.daemon import Daemon
 from sdml.live.refresh import Ending
 from sdml.live.schedule.jobs import Timing
+from sdml.pipeline import parallel
 from sdml.review.desk import Desk
 from sdml.review.service import review_workers
 from sdml.settings.load import load_settings
@@ -120,7 +122,8 @@ class Rig:
     def command(self, *args):
         """Run `sdml` with these arguments. It has databases of its own, but shares this process's clock."""
         output, failure = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), ""
-        with redirect_stdout(output), redirect_stderr(output):
+        # A worker process would not share the clock.
+        with redirect_stdout(output), redirect_stderr(output), patch.object(parallel, "WORKERS", 1):
             try:
                 cli.main(["--config", str(self.config), *map(str, args)], standalone_mode=False)
             except click.ClickException as error:

@@ -244,6 +244,7 @@ def test_the_nightly_refresh_fetches_both_sources_and_replaces_a_stale_model(liv
 
 def test_a_failed_nightly_refresh_is_reported_with_every_cause(rig, metasmoke, sdml):
     sdml.configure(metasmoke={"key": "mistyped"}, stackexchange={"max_requests_per_day": 0})
+    rig.nightly = lambda *_: rig.command("fetch")
     rig.start().stop()
     rig.clock.sleep(2 * 86400)
     message = rig.start().problems["refresh"]
