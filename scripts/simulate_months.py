@@ -19,8 +19,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--days", type=int, default=90)
-    parser.add_argument("--posts-a-day", type=int, default=40)
-    parser.add_argument("--nights-a-model", type=int, default=6, help="1 builds a model every night")
+    parser.add_argument("--posts-a-day", type=int, default=20)
+    parser.add_argument("--nights-a-model", type=int, default=9, help="1 builds a model every night")
     options = parser.parse_args()
     with TemporaryDirectory() as folder:
         outcome = simulate(Path(folder), **vars(options))

@@ -23,7 +23,7 @@ def upgrade():
 
 
 class Incidents:
-    """Each method without an underscore is one incident. Spam is posted in the middle of most."""
+    """`happen` takes the name of an incident's method. Spam is posted in the middle of most."""
 
     def __init__(self, rig, world, rng, patches):
         self.happened = Counter()
@@ -136,6 +136,9 @@ class Incidents:
     def _models(self):
         lines = self._must("models", "--json").splitlines()
         return [json.loads(line) for line in lines if line.startswith("{")]
+
+    def newest_model(self):
+        return max(model["id"] for model in self._models())
 
     def _active_model(self):
         return next(model["id"] for model in self._models() if model["active"])

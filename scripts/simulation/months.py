@@ -71,11 +71,12 @@ def simulate(folder, *, days, posts_a_day, nights_a_model, seed):
             CONFIG.format(feed=feed, metasmoke=metasmoke, cap=100 + 5 * posts_a_day)
         )
         flags, shown = stack.enter_context(_watching_logs(outcome)), _watching_replies(feed.api, outcome)
-        rig = Rig(config, feed, clock, tick=HOUR)
+        rig = Rig(config, feed, clock, tick=2 * HOUR)
         world = World(rig, metasmoke, rng, spam_share=0.04)
         incidents = Incidents(rig, world, rng, stack)
         rig.nightly = _nightly(rig, incidents, nights_a_model, outcome)
         stack.callback(rig.start().stop)
+        world.open()
         _plan(world, incidents, days, rng)
         for day in range(1, days + 1):
             world.plan_day(posts_a_day)
@@ -103,17 +104,16 @@ def _plan(world, incidents, days, rng):
 def _nightly(rig, incidents, nights_a_model, outcome):
     def refresh(_command, _stop):
         counts, is_held = outcome.counts, incidents.held_model is not None
-        builds = counts["nights"] % nights_a_model == 0 or (
-            is_held and not counts["models built under a rollback"]
-        )
-        counts.update(
-            {
-                "nights": 1,
-                "models built": int(builds),
-                "models built under a rollback": int(builds and is_held),
-            }
-        )
-        return rig.command("refresh" if builds else "fetch")
+        counts["nights"] += 1
+        if (counts["nights"] - 1) % nights_a_model and (
+            not is_held or counts["models built under a rollback"]
+        ):
+            return rig.command("fetch")
+        newest = incidents.newest_model()
+        ending = rig.command("refresh")
+        built = int(incidents.newest_model() != newest)
+        counts.update({"models built": built, "models built under a rollback": built * is_held})
+        return ending
 
     return refresh
 

@@ -22,9 +22,6 @@ from sdml.settings.load import load_settings
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 
-# A worker that finds nothing to do is asked again after a share of the time for which all has been quiet.
-IDLE_SHARE = 0.4
-
 
 class _Killed(Exception):
     pass
@@ -114,7 +111,8 @@ class Rig:
         elif name == "fetch" and not pause:
             self._busy_at, pause = self.clock.true, 0.01
         elif name == "fetch":
-            pause = max(pause, 1, min(IDLE_SHARE * (self.clock.true - self._busy_at), self.tick))
+            # Having found nothing to do, it is asked again after as long as all has been quiet.
+            pause = max(pause, 2, min(self.clock.true - self._busy_at, self.tick))
         elif name not in self._own:
             pause = max(pause, self.tick)
         self._due[name] = self.clock.true + pause

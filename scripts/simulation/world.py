@@ -44,6 +44,13 @@ class World:
             action(*args)
         self._rig.run(end - self._rig.clock.true)
 
+    def open(self):
+        """The daemon catches up only on sites that it has heard from, so it first hears from each."""
+        for site in SITES:
+            self._rig.publish(spam := self._advert(site))
+            self._follow(spam, lasts=True)
+            self.posts += 1
+
     def plan_day(self, posts):
         for _ in range(posts):
             self.later(self._rng.uniform(0, DAY), self.post)
