@@ -107,8 +107,8 @@ class Incidents:
         self._world.later(2 * MINUTE, self._check_models_kept, before)
 
     def _check_models_kept(self, before):
-        # One new model may take the oldest one's place.
-        if len(evicted := before - {model["id"] for model in self._models()}) > 1:
+        # The new starter, and the model that is rebuilt on it, may take the places of the oldest two.
+        if len(evicted := before - {model["id"] for model in self._models()}) > 2:
             self.faults.append(f"The upgrade evicted models {sorted(evicted)}.")
 
     def _stop_for(self, seconds, *, kill=False):

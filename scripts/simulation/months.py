@@ -97,7 +97,7 @@ def _plan(world, incidents, days, rng):
         for name, between in kinds.items():
             for _ in range(max(round(until / between), 1)):
                 world.later(rng.uniform(1, until) * DAY, incidents.happen, name)
-    for share, name in ((0.3, "rollback"), (0.5, "upgrade"), (0.6, "release")):
+    for share, name in ((0.25, "rollback"), (0.5, "release"), (0.6, "upgrade")):
         world.later(share * days * DAY, incidents.happen, name)
 
 

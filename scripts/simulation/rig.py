@@ -16,15 +16,20 @@ from sdml.live.daemon import Daemon
 from sdml.live.refresh import Ending
 from sdml.live.schedule.jobs import Timing
 from sdml.pipeline import parallel
+from sdml.pipeline.upgrade import current_model
 from sdml.review.desk import Desk
 from sdml.review.service import review_workers
 from sdml.settings.load import load_settings
-from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 
 
 class _Killed(Exception):
     pass
+
+
+def _in_one_process():
+    """A worker process would not share the clock."""
+    return patch.object(parallel, "WORKERS", 1)
 
 
 class Rig:
@@ -41,7 +46,8 @@ class Rig:
         settings = load_settings(self.config)
         self._running = stack = ExitStack()
         self.storage = stack.enter_context(closing(Storage(settings.database)))
-        self.desk = Desk(settings, self.storage, CurrentModel(self.storage, settings.model))
+        with redirect_stderr(io.StringIO()), _in_one_process():
+            self.desk = Desk(settings, self.storage, current_model(self.storage, settings.model))
         self.daemon = Daemon(
             settings,
             self.storage,
@@ -120,8 +126,7 @@ class Rig:
     def command(self, *args):
         """Run `sdml` with these arguments. It has databases of its own, but shares this process's clock."""
         output, failure = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), ""
-        # A worker process would not share the clock.
-        with redirect_stdout(output), redirect_stderr(output), patch.object(parallel, "WORKERS", 1):
+        with redirect_stdout(output), redirect_stderr(output), _in_one_process():
             try:
                 cli.main(["--config", str(self.config), *map(str, args)], standalone_mode=False)
             except click.ClickException as error:

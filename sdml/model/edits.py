@@ -6,11 +6,14 @@ from html import unescape
 import msgspec
 from msgspec.structs import replace
 
+from sdml.model.bayes import posterior
 from sdml.model.score import Clue, Score
 from sdml.post import Post
 
 CLUE = "text added by a new user"
 QUOTED_LENGTH = 120
+# Enough to be among the clues that are stored and shown. It changes no verdict.
+LEAST_WEIGHT = 5.0
 # A whole link is one piece, so that old words wrapped in a new link count as added.
 _PIECE = re.compile(r"<a\s[^<>]*>(?:[^<]|<(?!/?a[\s>]))*+</a>|<[^<>]*>|[^<\s]+")
 _LAYOUT = re.compile(r"</?(?!a[\s>]|img\s)\w+[^<>]*>")
@@ -64,13 +67,18 @@ def added_text(before: str, after: str) -> str:
 
 
 def with_edit(whole: Score, of_added: Score, edit: Edit) -> Score:
-    """A post's score, raised by one more clue to that of its added text if that is the more suspect."""
+    """A post's score, raised by one more clue to at least that of its added text, if that is suspect."""
     gain = of_added.log_odds - whole.log_odds
+    if of_added.verdict == "spam":
+        # Even if the post is flagged without it, the clue must show: it keeps the blame from the owner.
+        gain = max(gain, LEAST_WEIGHT)
     if gain <= 0 or of_added.verdict == "ham":
         return whole
+    odds = whole.log_odds + gain
     quoted = " ".join(unescape(_TAG.sub(r" \1 ", edit.added)).split())[:QUOTED_LENGTH]
     clues = [Clue(CLUE, f"{edit.editor or 'anonymous'}: {quoted}", gain), *whole.clues]
-    return replace(of_added, clues=tuple(sorted(clues, key=lambda clue: -clue.weight)))
+    clues.sort(key=lambda clue: -clue.weight)
+    return Score(float(posterior(odds)), float(posterior(-odds)), odds, of_added.verdict, tuple(clues))
 
 
 def _words(html: str) -> list[str]:

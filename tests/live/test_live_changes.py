@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sdml.clock import DAY, HOUR, MINUTE
 from sdml.live import harvest
 from sdml.model import edits
+from sdml.model.score import Clue, Score
 from sdml.post import Post
 from sdml.store.corpus import labelled
 
@@ -54,6 +55,13 @@ def test_other_edits_cost_no_request_and_are_judged_with_their_post(rig, stand_i
     stand_in.add(VETERANS)
     assert rig.start().scan(edited, editor=editor)["edit"] is None
     assert revision_requests(stand_in) == 0
+
+
+def test_an_owners_standing_cannot_excuse_what_is_spam_from_its_editor():
+    excused = Score(0.1, 0.9, -2.2, "ham", (Clue("reputation", "", -6.0),))
+    score = edits.with_edit(excused, Score(0.99, 0.01, 4.6, "spam"), edits.Edit(added="<p>Buy</p>"))
+    assert (score.verdict, round(score.p_spam, 2)) == ("spam", 0.99)
+    assert score.clues[0] == Clue(edits.CLUE, "anonymous: Buy", pytest.approx(6.8))
 
 
 def test_a_post_is_still_scanned_if_its_revisions_cannot_be_had(rig, stand_in):

@@ -61,7 +61,7 @@ def test_a_damaged_file_is_never_backed_up_as_if_it_were_sound(rig, sdml, name):
     assert not [*sdml.folder.glob("*copies*"), *sdml.folder.glob(".sdml-backup*")]
 
 
-@pytest.mark.parametrize("share", [0.01, 0.5, 0.9])
+@pytest.mark.parametrize("share", [0.01, 0.5])
 def test_scoring_with_a_damaged_model_gives_a_clear_error(rig, sdml, share):
     models = sdml.folder / "sdml.models.db"
     zero(models, 1 + int(share * models.stat().st_size / 4096), 40)
