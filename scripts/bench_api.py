@@ -1,6 +1,6 @@
 """Time scoring over HTTP, through a pipe and from Python, beside `sdml score` on a file.
 
-python scripts/bench_api.py CORPUS [--posts 30000]
+python scripts/bench_api.py CORPUS [--posts 20000]
 
 The posts are those of bench_speed.py. The client shares the machine, and its time counts.
 """
@@ -90,7 +90,7 @@ def through_a_pipe(sdml, singles):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--posts", type=int, default=30_000)
+    parser.add_argument("--posts", type=int, default=20_000)
     options = parser.parse_args()
     posts = list(itertools.islice(varied(options.corpus), options.posts))
     singles = [msgspec.json.encode(post) for post in posts[:SINGLES]]
