@@ -72,7 +72,7 @@ def of_label(corpus, label, *names):
 
 
 def share(hits):
-    return f"{np.sum(hits):,} of {len(hits):,} ({np.mean(hits) if len(hits) else 0:.1%})"
+    return f"{np.count_nonzero(hits):,} of {len(hits):,} ({np.mean(hits) if len(hits) else 0:.1%})"
 
 
 def lightly_changed(post):

@@ -45,7 +45,7 @@ class Memory:
     def clues(self, readings: Sequence[Reading], odds: Array) -> Iterator[tuple[int, Clue]]:
         if not (self.contacts.shelves or self.waves):
             return
-        batch = _Batch(self, readings)
+        batch = _Batch(self, readings, odds)
         for index in batch.matched():
             so_far = odds.item(index)
             for kind, text, weight, least in batch.findings(index, so_far):
@@ -64,9 +64,9 @@ class _Finding(NamedTuple):
 class _Batch:
     """All that the memory holds about some posts, looked up at once."""
 
-    def __init__(self, memory: Memory, readings: Sequence[Reading]) -> None:
+    def __init__(self, memory: Memory, readings: Sequence[Reading], odds: Array) -> None:
         self._memory, self._readings, shelves = memory, readings, memory.contacts.shelves
-        self._spam, self._ham = neighbours(shelves, readings)
+        self._spam, self._ham = neighbours(shelves, readings, odds)
         self._names = [(*each.title.contacts, *each.body.contacts, *authors(each.post)) for each in readings]
         tallies = shelves.tallies(set(chain.from_iterable(self._names)))
         in_spam = {name: tally for name, tally in tallies.items() if tally.spam}

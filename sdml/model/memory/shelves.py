@@ -46,13 +46,14 @@ class Shelves:
         self._corpus, self._older, self._new = corpus, older, new
         self._shelves = [shelf for shelf in (corpus, older, new) if shelf]
         self._starts = np.cumsum([0, *(len(shelf.entries) for shelf in self._shelves)])
+        self.in_corpus = in_corpus = len(corpus.entries) if corpus else 0
+        self.has_labels = bool(older or new)
         if not self._shelves:
             return
         keys, self.labels, self._established = (
             np.concatenate([getattr(shelf.entries, column) for shelf in self._shelves])
             for column in ("keys", "labels", "established")
         )
-        in_corpus = len(corpus.entries) if corpus else 0
         given = self.labels[in_corpus:]
         given[~_last_of_each(keys[in_corpus:])] = TAKEN_BACK
         self.labels[:in_corpus][np.isin(keys[:in_corpus], keys[in_corpus:][given != TAKEN_BACK])] = TAKEN_BACK
@@ -85,8 +86,7 @@ class Shelves:
             for part, start in zip(parts, self._starts[:-1], strict=True)
         ]
         matches = Matches(*map(np.concatenate, zip(*numbered, strict=True)))
-        standing = self.labels[matches.found] >= HAM
-        return Matches(*(column[standing] for column in matches))
+        return matches.where(self.labels[matches.found] >= HAM)
 
     def tallies(self, wanted: Collection[str]) -> dict[str, Tally]:
         """For those of these contacts and authors that some judged post has."""

@@ -29,7 +29,7 @@ def curve_features(resemblances: Array, ages: Array) -> Array:
 # Fainter ones caught a little more, but one shared word is enough for them in a short post.
 LIKE_SPAM = Curve(faintest=0.04, bias=14.46, resemblance=2.75, age=-0.56)
 # A false alarm looks like spam, so sharing a phrase with one must not excuse a post.
-LIKE_HAM = Curve(faintest=0.1, bias=5.38, resemblance=0.81, age=-0.28)
+LIKE_HAM = Curve(faintest=0.1, bias=4.92, resemblance=0.72, age=-0.25)
 CONTACT = 9.1
 
 # The rest are set, because no labelled data holds such cases.

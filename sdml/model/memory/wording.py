@@ -9,12 +9,17 @@ from sdml.clock import DAY
 from sdml.model.memory.entries import HAM, SPAM, Judged
 from sdml.model.memory.shelves import Shelves
 from sdml.model.memory.weights import LIKE_HAM, LIKE_SPAM
+from sdml.text.copies.index import Matches
 from sdml.text.copies.minhash import COPY, sketch
 from sdml.text.reading import Reading
+from sdml.text.words import Array
 
 # Judged copies of a text vote with this power of their overlap. The same text then outvotes five that are
 # a sentence away from it, but one slip does not outvote five posts that are about as near.
 SHARPNESS = 12
+# The model has learned the corpus's spam, so a post with lower log odds than these is no repost of it. Most
+# ordinary posts are below, and comparing them all would slow bulk scoring by a seventh.
+PLAINLY_HONEST = -9.0
 # A spammer's own earlier copies are seldom older than this.
 CAMPAIGN_SECONDS = 3 * DAY
 
@@ -27,17 +32,15 @@ class Neighbour(NamedTuple):
 
 
 def neighbours(
-    shelves: Shelves, readings: Sequence[Reading]
+    shelves: Shelves, readings: Sequence[Reading], odds: Array
 ) -> tuple[dict[int, Neighbour], dict[int, Neighbour]]:
     """The nearest spam and the nearest ham, by the index of each post that has one near enough to count."""
     sides: tuple[dict[int, Neighbour], dict[int, Neighbour]] = {}, {}
     if not shelves:
         return sides
-    matches = shelves.near(sketch([reading.text for reading in readings]))
+    matches = _matches(shelves, readings, odds > PLAINLY_HONEST)
     for nearest, label, curve in zip(sides, (SPAM, HAM), (LIKE_SPAM, LIKE_HAM), strict=True):
-        posts, rows, overlap, resemblance = (
-            column[shelves.labels[matches.found] == label] for column in matches
-        )
+        posts, rows, overlap, resemblance = matches.where(shelves.labels[matches.found] == label)
         weights, copies = curve.weigh(resemblance, shelves.ages[rows]), overlap * (overlap >= COPY)
         votes = np.bincount(posts, copies**SHARPNESS)
         order = np.lexsort((rows, weights, copies, posts))
@@ -48,6 +51,14 @@ def neighbours(
                 shelves.judged(row), weights.item(match), copies.item(match) > 0, (votes.item(post), row)
             )
     return sides
+
+
+def _matches(shelves: Shelves, readings: Sequence[Reading], doubted: Array) -> Matches:
+    """Every post is compared with the labels, and the doubted ones with the corpus too."""
+    compared = np.flatnonzero(doubted | shelves.has_labels)
+    matches = shelves.near(sketch([readings[index].text for index in compared.tolist()]))
+    matches = matches._replace(sought=compared[matches.sought])
+    return matches.where(doubted[matches.sought] | (matches.found >= shelves.in_corpus))
 
 
 def may_have_borrowed(spam: Neighbour, post: Judged, rare: set[str]) -> bool:

@@ -27,6 +27,9 @@ class Matches(NamedTuple):
     overlap: Array
     resemblance: Array
 
+    def where(self, kept: Array) -> "Matches":
+        return Matches(*(column[kept] for column in self))
+
 
 class Index:
     """For each bin, a hash table from a value to the rows that hold it, packed into two arrays."""
