@@ -1,6 +1,6 @@
-"""Run sdml and its peers side by side on the three tasks.
+"""Run sdml and its peers side by side on the benchmark tasks.
 
-python scripts/bench_detection.py CORPUS [--tasks titles posts mail] [--peers LinearSVC ...] [--spam 20]
+python scripts/bench_detection.py CORPUS [--tasks titles posts mail] [--peers LinearSVC ...]
 
 The peers need `pip install '.[bench]'` and bogofilter.
 """
@@ -8,6 +8,8 @@ The peers need `pip install '.[bench]'` and bogofilter.
 import argparse
 import random
 import tempfile
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,11 +17,12 @@ import numpy as np
 from harness import Sdml, is_spam, load, write
 from msgspec.structs import replace
 from peers import PEERS, text_of
+from starter_data import as_post, records
 
 from sdml.model.evaluation.metrics import area_under_roc, recall_at
 
 LAST_TITLE_BEFORE_THE_REPORTS = 17_599
-DRAWS, HAM_PER_SPAM = 3, 15
+DRAWS = 3
 
 
 def titles(corpus):
@@ -50,7 +53,45 @@ def mail(corpus):
     return load(corpus, "mail/train"), load(corpus, "mail/test")
 
 
-TASKS = {"titles": titles, "posts": posts, "mail": mail}
+def mail_slice(start, middle, end, corpus):
+    """Other spans of dates, as shares of all the mail of each class."""
+    train, test = mail(corpus)
+    classes = [[post for post in train + test if post.label == label] for label in ("spam", "ham")]
+    return [
+        [post for some in classes for post in some[int(low * len(some)) : int(high * len(some))]]
+        for low, high in ((start, middle), (middle, end))
+    ]
+
+
+def few(names, size, seed, corpus):
+    """Whole campaigns go to training until there are so many posts. The rest of the set is the test."""
+    campaigns = defaultdict(list)
+    for number, row in enumerate(records(corpus, *names)):
+        campaigns[row.get("campaign", number)].append(as_post(row))
+    train, test = [], []
+    for some in random.Random(seed).sample(list(campaigns.values()), len(campaigns)):
+        (train if len(train) < size else test).extend(some)
+    return train, test
+
+
+SMALL = {
+    "telegram": ["forums/telegram"],
+    "casino": ["forums/casino"],
+    "comments": ["comments/train", "comments/test"],
+}
+# Each task's draws, whose errors are averaged.
+TASKS = {
+    "titles": [titles],
+    "posts": [posts],
+    "mail": [mail],
+    "mail-middle": [partial(mail_slice, 0.25, 0.6, 0.8)],
+    "mail-late": [partial(mail_slice, 0.5, 0.75, 1)],
+    **{
+        f"{name}-{size}": [partial(few, files, size, seed) for seed in range(DRAWS)]
+        for name, files in SMALL.items()
+        for size in (50, 200, 500)
+    },
+}
 
 
 def errors(spam, scores):
@@ -67,18 +108,8 @@ def run_sdml(train, test):
     with tempfile.TemporaryDirectory() as folder:
         sdml = Sdml(Path(folder), starter=False)
         sdml("import", write(sdml.folder / "train.jsonl", train))
-        sdml("analyze")
         sdml("prepare")
         return sdml.log_odds([replace(post, reputation=None, label=None) for post in test])
-
-
-def small(train, spam, seed):
-    chance, labels = np.random.default_rng(seed), is_spam(train)
-    kept = [
-        chance.choice(np.flatnonzero(among), size, replace=False)
-        for among, size in ((labels, spam), (~labels, HAM_PER_SPAM * spam))
-    ]
-    return [train[index] for index in np.sort(np.concatenate(kept))]
 
 
 def compare(train, test, peers):
@@ -92,17 +123,15 @@ def main():
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--tasks", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--spam", type=int, help=f"train on {DRAWS} random draws with only so much spam")
     options = parser.parse_args()
     for task in options.tasks:
-        train, test = TASKS[task](options.corpus)
-        draws = [small(train, options.spam, seed) for seed in range(DRAWS)] if options.spam else [train]
-        *theirs, ours = results = np.mean([compare(each, test, options.peers) for each in draws], 0)
+        results = np.mean([compare(*draw(options.corpus), options.peers) for draw in TASKS[task]], 0)
+        *theirs, ours = results
         for name, figures in zip([*options.peers, "sdml"], results, strict=True):
-            print(f"{task:7}{name:22}{figures[0]:5.1f} /{figures[1]:5.1f} /{figures[2]:6.3f}", flush=True)
+            print(f"{task:14}{name:22}{figures[0]:5.1f} /{figures[1]:5.1f} /{figures[2]:6.3f}", flush=True)
         if theirs:
-            ratio = np.prod(ours / np.min(theirs, 0)) ** (1 / 3)
-            print(f"{task:7}{'error ratio':22}{ratio:5.2f}")
+            ratio = np.prod((ours + 1e-9) / (np.min(theirs, 0) + 1e-9)) ** (1 / 3)
+            print(f"{task:14}{'error ratio':22}{ratio:5.2f}")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from starter_data import as_sample, examples
+from starter_data import RECIPE, as_sample, examples
 
 from sdml.model.artifact import Starter
 from sdml.model.counts.likelihoods import Likelihoods
@@ -32,7 +32,7 @@ PROBED = {
 
 def build_starter(some):
     vocabulary, sample = vocabulary_of([each.post for each in some]).pruned(LIMITS), as_sample(some)
-    fitted, ratios = fit(vocabulary.counts, sample, in_parallel)
+    fitted, ratios = fit(vocabulary.counts, sample, in_parallel, recipe=RECIPE)
     kinds = [PROBED.get(each.kind, "") for each in some]
     probes = make_probes(sample, kinds, ratios, Likelihoods(vocabulary.counts), fitted)
     return Starter(vocabulary, fitted, probes, np.unique(sample.fingerprints()))

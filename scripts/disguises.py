@@ -69,6 +69,7 @@ DISGUISES = {
     "look-alike letters": _some_letters(CYRILLIC),
     "look-alike digits": _some_letters(DIGITS),
     "styled letters": _in_words(lambda word, chance: word.translate(BOLD)),
+    "spaced letters": _in_words(lambda word, chance: f" {' '.join(word)} "),
     "wrapped in code": in_code,
     "in code after prose": in_code_after_prose,
     "joined by code": beside_code,

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from sdml.model.training.fit import Recipe
 from sdml.model.training.sample import FOLDS
 from sdml.pipeline.sampling import read_sample
 from sdml.post import Post
@@ -42,6 +43,9 @@ SITE_FOLDS = {
     "ru": 4,
     "askubuntu": 4,
 }
+# Spammers pad, so the starter is made to expect it. Corrections fitted on whole bodies learn the bots'
+# habits.
+RECIPE = Recipe(padded_share=0.3, views=("title", "passage", "pitch"))
 LARGEST_BLOG = "eduardoboucas/popcorn"
 
 

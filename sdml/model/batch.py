@@ -9,7 +9,7 @@ import numpy as np
 from sdml.model.artifact import Fit
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.views.mentions import Mention, mentions_in, pitched
-from sdml.model.views.view import View, one_line
+from sdml.model.views.view import ByToken, View, one_line
 from sdml.model.views.windows import Windows, is_long, passages, worst_windows
 from sdml.model.views.wording import Wording
 from sdml.post import Post
@@ -58,9 +58,14 @@ class Batch:
         return Wording("body", view, self.likelihoods, self.fit.tokens, self._sites)
 
     @cached_property
+    def window_weights(self) -> ByToken:
+        """Corrections for the bodies' words and pairs that were fitted on windows, and hold for any part."""
+        return self.body.view.look_up(self.fit.tokens, "window")
+
+    @cached_property
     def windows(self) -> Windows:
         view = self.body.view
-        at_words = (each.take(view.found[family].token_at) for family, each in self.body.weights.items())
+        at_words = (each.take(view.found[family].token_at) for family, each in self.window_weights.items())
         return worst_windows(view.words, sum(at_words, np.zeros(len(view.words.keys))))
 
     @cached_property

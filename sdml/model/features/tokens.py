@@ -8,7 +8,7 @@ import numpy as np
 from sdml.model.batch import Batch, once
 from sdml.model.combine import OUTRIGHT
 from sdml.model.features.feature import Evidence, Feature, feature
-from sdml.model.features.language import in_english
+from sdml.model.features.language import in_english, passes_for_english
 from sdml.model.views.wording import Wording
 from sdml.text.tokens import WORD_FAMILIES
 
@@ -17,20 +17,25 @@ Compute = Callable[[Batch], Evidence]
 
 
 def correction_features(name: str, group: str, start: float) -> Iterator[Feature]:
-    """Evidence for spam and against it are weighed apart."""
     part: Part = attrgetter(name)
 
-    @once
     def corrections(batch: Batch) -> Evidence:
         wording = part(batch)
-        return wording.view.evidence(
-            wording.corrections, wording.scales if name == "body" else wording.chosen
-        )
+        return wording.view.evidence(wording.corrections, wording.correction_scales * wording.chosen)
 
-    yield from _for_spam(f"{name}: corrections for", group, start, part, corrections)
-    yield Feature(
-        f"{name}: corrections against", group, start / 2, lambda batch: corrections(batch).below_zero()
-    )
+    return _both_ways(f"{name}: corrections", group, start, part, once(corrections))
+
+
+@once
+def _windows(batch: Batch) -> Evidence:
+    view = batch.body.view
+    return view.evidence(view.entries(batch.window_weights), view.scales)
+
+
+def _both_ways(name: str, group: str, start: float, part: Part, compute: Compute) -> Iterator[Feature]:
+    """Evidence for spam and against it are weighed apart."""
+    yield from _for_spam(f"{name} for", group, start, part, compute)
+    yield Feature(f"{name} against", group, start / 2, lambda batch: compute(batch).below_zero())
 
 
 def ratio_features(name: str, group: str, start: float) -> Iterator[Feature]:
@@ -54,8 +59,9 @@ def _ratios(part: Part, family: str, side: np.ufunc) -> Compute:
 def _for_spam(name: str, group: str, start: float, part: Part, compute: Compute) -> Iterator[Feature]:
     """Honest posts on health or money use spam's words too, so words with no contact are weighed apart.
 
-    In a language that the corpus has only spam in, every word looks like spam. Such words count only beside a
-    contact, and only on a site that is in English.
+    In a language that the corpus has only spam in, every word looks like spam. Such words count only on a
+    site that is in English. With no contact, they count only in Latin letters, and start at a tenth of the
+    weight.
     """
 
     def with_contact(batch: Batch) -> Evidence:
@@ -65,6 +71,14 @@ def _for_spam(name: str, group: str, start: float, part: Part, compute: Compute)
     def alone(batch: Batch) -> Evidence:
         return compute(batch).above_zero().times(part(batch).familiarity * batch.lacks_contact)
 
+    def foreign(batch: Batch) -> Evidence:
+        return (
+            compute(batch)
+            .above_zero()
+            .times((1 - part(batch).familiarity) * passes_for_english(batch) * batch.lacks_contact)
+        )
+
+    yield Feature(f"{name}, unfamiliar and with no contact", group, start / 10, foreign)
     yield Feature(name, group, start, with_contact)
     yield Feature(f"{name}, with no contact", group, start, alone)
 
@@ -119,12 +133,19 @@ def preview(batch: Batch) -> Evidence:
     return Evidence(batch.previews * 1.0)
 
 
+@feature("title and body: baseline", group="contact", start=-0.1)
+def complete(batch: Batch) -> Evidence:
+    """Lets a corpus whose spam is always in both parts rule out the hypotheses about only one."""
+    return Evidence((batch.has("title") & batch.has("body")).astype(float))
+
+
 FEATURES = (
     *ratio_features("title", "title", 0.15),
     *correction_features("title", "title", 1),
     *site_features("title", "title", 0.15),
     *ratio_features("body", "body", 0.15),
-    *correction_features("body", "body", 1),
+    *correction_features("body", "body", 0.7),
+    *_both_ways("body: windows' corrections", "body", 0.5, attrgetter("body"), _windows),
     *ratio_features("passage", "passage", 0.07),
     *correction_features("passage", "passage", 0.5),
     *site_features("passage", "passage", 0.07),
@@ -134,4 +155,5 @@ FEATURES = (
     adaptation("body"),
     code,
     preview,
+    complete,
 )

@@ -21,8 +21,7 @@ PREVIEW_CHARACTERS = 200
 MOST_MADE = 500  # rows of each origin, in a fold
 # This share of posts is fitted without its site, or without its question, as files often come.
 BARE_SHARE = 0.15
-# What runs of spam titles, and spam amid honest text, weigh beside the real spam bodies.
-RUN_SHARE, PADDED_SHARE = 0.4, 0.3
+RUN_SHARE = 0.4  # what runs of spam titles weigh beside the real spam bodies
 # How often a run of spam titles gets a link, a phone number or neither.
 RUN_CONTACTS, PHONE_CHARACTERS = (0.65, 0.2, 0.15), 16
 
@@ -44,7 +43,8 @@ class Row(NamedTuple):
 class Augmenter:
     """Makes rows from one fold's posts alone."""
 
-    def __init__(self, real: Sequence[Row]) -> None:
+    def __init__(self, real: Sequence[Row], padded_share: float) -> None:
+        self._padded_share = padded_share
         self._chance = random.Random(0)
         ham = [row.reading.post for row in real if not row.spam]
         self._sites = [post.site for post in ham if post.site]
@@ -68,7 +68,7 @@ class Augmenter:
         """Deal a site and a question to a post without them, or else only ham would ever be on topic."""
         chance, post = self._chance, row.reading.post
         site = post.site or (chance.choice(self._sites) if self._sites else "")
-        if chance.random() < BARE_SHARE and not is_multilingual(site):
+        if chance.random() < BARE_SHARE and not (row.reading.contacts and is_multilingual(site)):
             site = ""
         if post.kind == "answer" and chance.random() < BARE_SHARE:
             post = replace(post, title=None)
@@ -126,7 +126,7 @@ class Augmenter:
 
     def _padded(self, bodies: Sequence[Row], covers: Sequence[Row]) -> Iterator[Row]:
         chance = self._chance
-        for row in self._drawn(bodies, PADDED_SHARE) if covers else ():
+        for row in self._drawn(bodies, self._padded_share) if covers else ():
             padding = chance.choices(covers, k=chance.choice((1, 2, 4)))
             parts = [each.reading.post.body or "" for each in (row, *padding)]
             chance.shuffle(parts)
@@ -139,7 +139,7 @@ class Augmenter:
         """Few corpora have spam with code in it, but pasting some in must not be enough to pass."""
         blocks = [row.reading.body.text[row.reading.body.prose_length + 1 :] for row in covers]
         blocks = [block for block in blocks if block]
-        for row in self._drawn(bodies, BARE_SHARE) if blocks else ():
+        for row in self._drawn(bodies, self._padded_share / 2) if blocks else ():
             body = (
                 f"{row.reading.post.body}<pre><code>{html.escape(self._chance.choice(blocks))}</code></pre>"
             )

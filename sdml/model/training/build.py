@@ -26,7 +26,7 @@ class Sizes(NamedTuple):
     ordinary: int  # ham that is no near miss
 
 
-FEWEST = Sizes(spam=5, ordinary=50)
+FEWEST = Sizes(spam=5, ordinary=15)
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,9 @@ from sdml.text.words import Array
 
 STEPS = 5
 PENALTIES = {
-    "body": Penalty(c=0.5, by_ratios=False),
-    **dict.fromkeys(("title", "passage", "pitch"), Penalty(c=0.2, by_ratios=True)),
+    "window": Penalty(c=0.5),
+    "body": Penalty(c=0.1, by_ratio=0.5, by_rarity=1),
+    **dict.fromkeys(("title", "passage", "pitch"), Penalty(c=0.2, by_ratio=1)),
 }
 # Only the start of a long body is fitted on, so that no post outweighs many.
 MOST_WINDOWS = 12
@@ -35,6 +36,14 @@ MOST_WINDOWS = 12
 UNREAD_SHARE = 0.7
 
 Advance = Callable[[int], None]
+
+
+class Recipe(NamedTuple):
+    padded_share: float  # what spam amid honest text weighs beside the real spam
+    views: tuple[str, ...]  # those whose tokens get corrections, besides the windows
+
+
+FOR_ANY_CORPUS = Recipe(padded_share=0.05, views=("title", "body", "passage", "pitch"))
 
 
 class _Fold(NamedTuple):
@@ -65,10 +74,14 @@ class FirstStage(NamedTuple):
 
 
 def fit(
-    counts: Counts, sample: Sample, spread: Spread = map, advance: Advance = lambda steps: None
+    counts: Counts,
+    sample: Sample,
+    spread: Spread = map,
+    advance: Advance = lambda steps: None,
+    recipe: Recipe = FOR_ANY_CORPUS,
 ) -> tuple[Fit, Array]:
     """Fit on a sample of the counted posts. Also returns each one's out-of-fold log-likelihood ratio."""
-    first = first_stage(counts, sample, spread, advance)
+    first = first_stage(counts, sample, spread, advance, recipe)
     hypotheses = fit_stack(first.lessons)
     advance(1)
     posts, ratios = np.array([row.post for row in first.rows]), np.zeros(len(sample.spam))
@@ -77,19 +90,25 @@ def fit(
 
 
 def first_stage(
-    counts: Counts, sample: Sample, spread: Spread = map, advance: Advance = lambda steps: None
+    counts: Counts,
+    sample: Sample,
+    spread: Spread = map,
+    advance: Advance = lambda steps: None,
+    recipe: Recipe = FOR_ANY_CORPUS,
 ) -> FirstStage:
     folds = [
         _Fold(rows, Likelihoods(counts, less))
-        for rows, less in spread(partial(_prepare_fold, sample), sample.folds())
+        for rows, less in spread(partial(_prepare_fold, sample, recipe), sample.folds())
     ]
     advance(1)
     chunks = [part for parts in spread(partial(_chunks, folds), range(FOLDS)) for part in parts]
-    tables = fit_tokens("body", chunks, PENALTIES["body"], spread)
+    tables = fit_tokens("window", chunks, PENALTIES["window"], spread)
     least = _least_window(folds, Fit(tables[0]))
     advance(1)
     found = list(
-        spread(partial(_short_texts, folds, [Fit(each, least_window=least) for each in tables]), range(FOLDS))
+        spread(
+            partial(_texts, recipe, folds, [Fit(each, least_window=least) for each in tables]), range(FOLDS)
+        )
     )
     for view in list(found[0]):
         more = fit_tokens(view, [part for each in found for part in each.pop(view)], PENALTIES[view], spread)
@@ -103,12 +122,12 @@ def first_stage(
     return FirstStage(fits[-1], rows, Lessons(Measured(*map(np.vstack, zip(*parts, strict=True))), *columns))
 
 
-def _prepare_fold(sample: Sample, members: Array) -> tuple[list[Row], Counts]:
+def _prepare_fold(sample: Sample, recipe: Recipe, members: Array) -> tuple[list[Row], Counts]:
     real = [
         Row(sample.readings[post], bool(sample.spam[post]), float(sample.weights[post]), post=post)
         for post in members.tolist()
     ]
-    return Augmenter(real).rows(), negated(sample.take(members).counts())
+    return Augmenter(real, recipe.padded_share).rows(), negated(sample.take(members).counts())
 
 
 def _chunks(folds: Sequence[_Fold], number: int) -> list[Texts]:
@@ -139,12 +158,16 @@ def _least_window(folds: Sequence[_Fold], without_first: Fit) -> float:
     return float(np.quantile(sums, UNREAD_SHARE)) if len(sums) else -np.inf
 
 
-def _short_texts(folds: Sequence[_Fold], fits: Sequence[Fit], number: int) -> dict[str, list[Texts]]:
+def _texts(
+    recipe: Recipe, folds: Sequence[_Fold], fits: Sequence[Fit], number: int
+) -> dict[str, list[Texts]]:
     parts: dict[str, list[Texts]] = {}
     for batch, spam, weight in folds[number].batches(fits[number], ("real", "run")):
-        for wording in (batch.title, batch.passage, batch.pitch):
+        for wording in (getattr(batch, name) for name in recipe.views):
             view, owners = wording.view, wording.view.owners
-            tokens = {family: presence(found, np.ones(len(owners))) for family, found in view.found.items()}
+            tokens = {
+                family: presence(found, wording.correction_scales) for family, found in view.found.items()
+            }
             shared = weight[owners] / np.bincount(owners)[owners]
             parts.setdefault(wording.name, []).append(Texts(tokens, spam[owners], shared, number))
     return parts

@@ -13,13 +13,15 @@ from sdml.model.features.registry import FEATURES
 from sdml.model.weighing import BIAS, Measured
 from sdml.text.words import Array
 
-# A fit weighs spam as this share of all posts, which puts its effort near the threshold for a flag.
-SPAM_SHARE = 0.05
+# A fit weighs spam as this share of all posts, which puts its effort near the threshold for a flag. A corpus
+# with little ham cannot spare that much of its spam, and so may go up to the second.
+SPAM_SHARE, MOST_SPAM_SHARE = 0.05, 0.3
+ENOUGH_HAM = 30_000
 # How firmly the weights stay where they start, and the biases.
 FIRMNESS, BIAS_FIRMNESS = 0.3, 0.05
 FIRST_BIAS = -1.5
 # With fewer ham titles, or bodies, that part is not scored: everything usual in it would look like spam.
-FEWEST_HAM = 20
+FEWEST_HAM = 10
 
 
 class Lessons(NamedTuple):
@@ -29,6 +31,11 @@ class Lessons(NamedTuple):
     spam: Array
     weight: Array
     shape: Array  # rows of one shape are balanced against each other
+
+    @property
+    def spam_share(self) -> float:
+        ham = self.weight[~self.spam].sum()
+        return float(np.clip(SPAM_SHARE * ENOUGH_HAM / max(ham, 1), SPAM_SHARE, MOST_SPAM_SHARE))
 
 
 def fit_stack(lessons: Lessons, without: Collection[str] = ()) -> dict[str, Weights]:
@@ -56,7 +63,13 @@ def fit_stack(lessons: Lessons, without: Collection[str] = ()) -> dict[str, Weig
         free = np.vstack([used & taught, taught])
         with_bias = np.column_stack([values[rows], np.ones(rows.sum())])
         table[free] = _regress(
-            with_bias, possible[rows] & taught, lessons.spam[rows], weight[rows], table, free
+            with_bias,
+            possible[rows] & taught,
+            lessons.spam[rows],
+            weight[rows],
+            table,
+            free,
+            logit(lessons.spam_share),
         )
     names = [*(each.name for each in FEATURES), BIAS]
     return {
@@ -68,7 +81,7 @@ def fit_stack(lessons: Lessons, without: Collection[str] = ()) -> dict[str, Weig
 
 def balanced(lessons: Lessons) -> Array:
     """The rows' weights, with spam at its share of each shape. A shape that lacks a class teaches nothing."""
-    weight, shares = lessons.weight.astype(float), np.array([1 - SPAM_SHARE, SPAM_SHARE])
+    weight, shares = lessons.weight.astype(float), np.array([1 - lessons.spam_share, lessons.spam_share])
     for shape in np.unique(lessons.shape):
         among = lessons.shape == shape
         label = lessons.spam[among].astype(int)
@@ -77,7 +90,9 @@ def balanced(lessons: Lessons) -> Array:
     return weight
 
 
-def _regress(values: Array, possible: Array, spam: Array, weight: Array, table: Array, free: Array) -> Array:
+def _regress(
+    values: Array, possible: Array, spam: Array, weight: Array, table: Array, free: Array, offset: float
+) -> Array:
     """The free cells of the table, by Gauss-Newton steps that keep each one's sign."""
     (feature, hypothesis), start = free.nonzero(), table[free]
     spread = ((weight @ values**2) / np.maximum(weight @ (values != 0), 1e-9)).clip(1)
@@ -88,7 +103,7 @@ def _regress(values: Array, possible: Array, spam: Array, weight: Array, table: 
         weights = np.zeros(table.shape)
         weights[free] = cells
         ratios, shares = combine(values[:, :-1], possible, weights[:-1], weights[-1])
-        margin = sign * (ratios + logit(SPAM_SHARE))
+        margin = sign * (ratios + offset)
         return (
             weight @ np.logaddexp(0, -margin) + firmness @ (cells - start) ** 2 / 2,
             posterior(-margin),

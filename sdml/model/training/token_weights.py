@@ -27,8 +27,10 @@ class Presence(NamedTuple):
 
 class Penalty(NamedTuple):
     c: float
-    # Whether each token is scaled by its Naive Bayes ratio, so that a rare one's weight stays near that.
-    by_ratios: bool
+    # Each token is scaled by these powers of its Naive Bayes ratio and of its rarity. The more it is scaled
+    # up, the further its weight can move.
+    by_ratio: float = 0
+    by_rarity: float = 0
 
 
 class Texts(NamedTuple):
@@ -97,13 +99,14 @@ def _fit_without(
     matrix, spam, weight = matrix[used], spam[used], weight[used]
     if spam.all() or not spam.any() or not matrix.nnz:
         return np.zeros(matrix.shape[1], np.float32)
-    ratios = np.ones(matrix.shape[1])
-    if penalty.by_ratios:
-        ham_counts, spam_counts = (0.5 + matrix.sign().T @ (weight * chosen) for chosen in (~spam, spam))
-        ratios = np.log(spam_counts / spam_counts.sum()) - np.log(ham_counts / ham_counts.sum())
-        matrix.data = matrix.data * ratios[matrix.indices]
+    present = matrix.sign().T
+    ham_counts, spam_counts = (0.5 + present @ (weight * chosen) for chosen in (~spam, spam))
+    ratios = np.log(spam_counts / spam_counts.sum()) - np.log(ham_counts / ham_counts.sum())
+    rarity = 1 + np.log((weight.sum() + 1) / (ham_counts + spam_counts))
+    scales = abs(ratios) ** penalty.by_ratio * (rarity / rarity[matrix.indices].mean()) ** penalty.by_rarity
+    matrix.data = matrix.data * scales[matrix.indices]
     regression = LogisticRegression(
         C=penalty.c, solver="liblinear", dual=True, tol=1, max_iter=300, random_state=0
     )
-    weights: Array = regression.fit(matrix, spam, weight).coef_[0] * ratios
+    weights: Array = regression.fit(matrix, spam, weight).coef_[0] * scales
     return weights.astype(np.float32)

@@ -30,13 +30,14 @@ class Wording:
         self._likelihoods, self._tables, self._sites = likelihoods, tables, sites
 
     @cached_property
-    def weights(self) -> ByToken:
-        """Each token's fitted correction."""
-        return self.view.look_up(self._tables, self.name)
-
-    @cached_property
     def corrections(self) -> ByEntry:
-        return self.view.entries(self.weights)
+        """Each token's fitted correction."""
+        return self.view.entries(self.view.look_up(self._tables, self.name))
+
+    @property
+    def correction_scales(self) -> Array:
+        """What each text's sum of those is multiplied by. Only bodies differ much in length."""
+        return self.view.scales if self.name == "body" else np.ones(len(self.view.owners))
 
     @cached_property
     def chosen(self) -> Array:
