@@ -47,7 +47,7 @@ def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluati
     with progress("Fitting", STEPS, "steps") as advance:
         built = build(Vocabulary(train.counts()), sizes, train, starter, in_parallel, advance)
     scorer = Scorer(
-        Likelihoods(built.vocabulary.counts), built.fit, settings.prior_spam, settings.unsure_from
+        Likelihoods(built.model.counts), built.model.fit, settings.prior_spam, settings.unsure_from
     )
     earlier, later = (
         [f"{each.title.text} {each.body.text}" for each in part.readings] for part in (train, test)

@@ -80,7 +80,7 @@ def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -
             prepared.release(connection)
         if starter and not (active and suits(active, settings)):
             prepared.save_starter_alone(connection, starter)  # something to roll back to
-        prepared.save(connection, record, built.vocabulary, built.fit, parts)
+        prepared.save(connection, record, built.vocabulary, built.model, parts)
         return prepared.records(connection)[0]
 
 
@@ -90,7 +90,9 @@ def _objection(
     own = own_check.figures(prior)
     if own.false_alarms > max(FLOOD * own.ham, 10):
         return f"it would flood the queue. On held-out posts it {own}"
-    if starter and (reason := why_forgetful(starter, Likelihoods(built.vocabulary.counts), built.fit, prior)):
+    if starter and (
+        reason := why_forgetful(starter, Likelihoods(built.model.counts), built.model.fit, prior)
+    ):
         return reason
     with storage.models.read() as connection:
         active = prepared.active_record(connection)
@@ -125,10 +127,12 @@ def _ratios_of(
     # Those outside the sample are in no fitted weight, so taking them out of the counts makes them unseen.
     sample = Sample.of([stored.get(post.key, post) for post in others])
     sample = replace(
-        sample, copies=np.array([post.key in stored and teaches(stored[post.key]) for post in others], int)
+        sample,
+        copies=np.array([post.key in stored and teaches(stored[post.key]) for post in others], int),
+        shares=built.shares,
     )
     ratios = held_out_ratios(
-        built.vocabulary.counts, built.fit, sample.counted_again(starter.fingerprints) if starter else sample
+        built.model.counts, built.model.fit, sample.counted_again(starter.fingerprints) if starter else sample
     )
     known.update(zip((post.key for post in others), ratios.tolist(), strict=True))
     return np.array([known[post.key] for post in wanted])

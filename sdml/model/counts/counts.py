@@ -28,6 +28,14 @@ def negated(counts: Counts) -> Counts:
     return {name: Table(table.keys, -table.values) for name, table in counts.items()}
 
 
+def scaled(counts: Counts, shares: Array) -> Counts:
+    """The counts with each column of the words and pairs, and of their totals, times its share."""
+    tables = {name: Table(counts[name].keys, counts[name].values * shares) for name in WORD_FAMILIES}
+    keys, values = counts["total"].keys, counts["total"].values
+    of_families = np.isin(keys, name_keys(list(WORD_FAMILIES)) >> PLACE_BITS)
+    return counts | tables | {"total": Table(keys, np.where(of_families[:, None], values * shares, values))}
+
+
 def count(readings: Sequence[Reading], spam: Array, names: dict[int, str] | None = None) -> Counts:
     """The counts of one batch. `names` gains the spelling of each word that it lacks."""
     parts = [_count_field(readings, spam, field, names) for field in (TITLE, BODY)]

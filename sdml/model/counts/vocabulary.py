@@ -31,14 +31,14 @@ class Vocabulary:
         keys = counts["word"].keys.tolist()
         return Vocabulary(counts, {key: self.names[key] for key in keys if key in self.names})
 
-    def word_rows(self) -> Iterator[tuple[str, int, int, float, float, float, float]]:
-        """Each word, its ham and spam counts, and its two likelihoods in a body and in a title."""
+    def word_rows(self, weighed: Counts) -> Iterator[tuple[str, int, int, float, float, float, float]]:
+        """Each word, its ham and spam counts, and the likelihoods in a body and a title that scoring uses."""
         keys, values = self.counts["word"].keys, self.counts["word"].values
-        likelihoods = Likelihoods(self.counts)
+        likelihoods = Likelihoods(weighed)
         columns = [
             *(values[:, :2] + values[:, 2:]).T,
-            *likelihoods.of_tokens("word", BODY, values),
-            *likelihoods.of_tokens("word", TITLE, values),
+            *likelihoods.of_tokens("word", BODY, weighed["word"].values),
+            *likelihoods.of_tokens("word", TITLE, weighed["word"].values),
         ]
         names = (self.names.get(key, "") for key in keys.tolist())
         rows = zip(names, *(column.tolist() for column in columns), strict=True)

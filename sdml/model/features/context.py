@@ -95,8 +95,8 @@ def copied(batch: Batch) -> Evidence:
             continue
         others = earlier[post.site, thread]
         if others and post.kind == "answer" and index in pushed:
-            older = [each for each in others if not (each.id and post.id and each.id >= post.id)][
-                -MOST_EARLIER:
+            older = [
+                each for each in others[-MOST_EARLIER:] if not (each.id and post.id and each.id >= post.id)
             ]
             if original := _original(batch.readings[index].body.text, pushed[index], older):
                 found[index] = original.link or ""

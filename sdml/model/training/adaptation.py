@@ -1,10 +1,10 @@
 """Learning a user's corpus on top of the starter model, without forgetting what the starter knows.
 
 The starter's weights stay as they are. Words and pairs get a second correction, fitted only to what the
-starter gets wrong in the corpus, while the starter's probes hold each kind of spam at the scores that it had.
+starter gets wrong in the corpus. A correction may speak against spam only for a token that the starter's spam
+does not use, so no kind of spam that the corpus lacks is excused by it.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -17,18 +17,19 @@ from sdml.model.bayes import logit, posterior
 from sdml.model.counts.counts import Counts
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.training.held_out import sample_batches, without
-from sdml.model.training.probes import ORDINARY
 from sdml.model.training.sample import FOLDS, Sample
 from sdml.model.training.stack import SPAM_SHARE
 from sdml.model.training.token_weights import Presence, Spread, as_tables, join, presence
 from sdml.model.weighing import ratios_of
+from sdml.text.reading import BODY
 from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array
 
 # How firmly a correction stays at zero.
-FIRMNESS = 3.0
-# What all the probes weigh beside all the corpus's posts.
-PROBE_SHARE = 1.0
+FIRMNESS = 5.0
+# A correction may speak for spam if the token's log-likelihood ratio is above this, and against it if fewer
+# than so many of the starter's spam posts have the token.
+LEAST_RATIO, STARTER_SPAM_POSTS = 1.5, 2
 
 
 class _Seen(NamedTuple):
@@ -38,41 +39,39 @@ class _Seen(NamedTuple):
 
 
 def adapt(counts: Counts, starter: Starter, sample: Sample, spread: Spread = map) -> tuple[Fit, Array]:
-    """The adapted fit, and each post's out-of-fold log-likelihood ratio.
-
-    Every other probe is used. The rest are for the gate.
-    """
-    folds, probes = sample.folds(), starter.probes[::2]
+    """The adapted fit, and each post's out-of-fold log-likelihood ratio."""
+    folds = sample.folds()
     seen = [
         part for parts in spread(partial(_see_fold, counts, starter.fit, sample), folds) for part in parts
     ]
-    seen += _see(Likelihoods(counts), starter.fit, Sample.of([probe.post for probe in probes]))
-    order = np.concatenate(folds)
-    spam, own = sample.spam[order], len(order)
-    ratios = np.concatenate([part.ratios for part in seen])
-    ratios[own:] += [probe.offset for probe in probes]
-    wanted = np.append(spam, posterior(np.array([probe.ratio for probe in probes]) + logit(SPAM_SHARE)))
-    weight = _weights(spam, [probe.kind for probe in probes])
-    fold = np.append(np.repeat(np.arange(FOLDS), [len(each) for each in folds]), np.full(len(probes), -1))
-    (titles, of_titles), (bodies, of_bodies) = (
-        join(f"own {view}", [getattr(part, view) for part in seen]) for view in ("title", "body")
+    order, fold = np.concatenate(folds), np.repeat(np.arange(FOLDS), [len(each) for each in folds])
+    ratios, matrices = np.concatenate([part.ratios for part in seen]), []
+    columns: dict[str, Array] = {}
+    for view in ("title", "body"):
+        keys, matrix = join(f"own {view}", [getattr(part, view) for part in seen])
+        columns |= keys
+        matrices.append(matrix)
+    signs = np.concatenate(
+        [_signs(name.split()[-1], keys, counts, starter) for name, keys in columns.items()]
     )
-    matrix = sparse.hstack([of_titles, of_bodies], format="csr")
-    fitted = list(spread(partial(_fit_without, matrix, ratios, wanted, weight, fold), range(FOLDS)))
-    for held, corrections in enumerate(fitted):
-        ratios[fold == held] += matrix[fold == held] @ corrections
-    tokens = starter.fit.tokens | as_tables(titles | bodies, np.mean(fitted, axis=0))
-    return replace(starter.fit, tokens=tokens), ratios[:own][np.argsort(order)]
+    matrix = sparse.hstack(matrices, format="csr") @ sparse.diags_array(signs)
+    fitted = list(spread(partial(_fit_without, matrix, ratios, sample.spam[order], fold), range(FOLDS)))
+    for held, sizes in enumerate(fitted):
+        ratios[fold == held] += matrix[fold == held] @ sizes
+    tokens = starter.fit.tokens | as_tables(columns, signs * np.mean(fitted, axis=0))
+    return replace(starter.fit, tokens=tokens), ratios[np.argsort(order)]
+
+
+def _signs(family: str, keys: Array, counts: Counts, starter: Starter) -> Array:
+    """Which way each token's correction may go, if any."""
+    ham, spam = Likelihoods(counts).of_tokens(family, BODY, counts[family].get(keys))
+    unused = starter.vocabulary.counts[family].get(keys)[:, 1::2].sum(1) < STARTER_SPAM_POSTS
+    return np.select([np.log(spam / ham) > LEAST_RATIO, unused & (ham > spam)], [1, -1]).astype(np.float32)
 
 
 def _see_fold(counts: Counts, fit: Fit, sample: Sample, fold: Array) -> list[_Seen]:
-    part = sample.take(fold)
-    return _see(without(counts, part), fit, part)
-
-
-def _see(likelihoods: Likelihoods, fit: Fit, sample: Sample) -> list[_Seen]:
-    seen = []
-    for batch in sample_batches(likelihoods, fit, sample):
+    part, seen = sample.take(fold), []
+    for batch in sample_batches(without(counts, part), fit, part):
         tokens = [
             {
                 family: presence(
@@ -87,46 +86,28 @@ def _see(likelihoods: Likelihoods, fit: Fit, sample: Sample) -> list[_Seen]:
     return seen
 
 
-def _weights(spam: Array, kinds: Sequence[str]) -> Array:
-    """The corpus's ham outweighs its spam, as live, and the probes make up for whichever it lacks."""
-    odds = (1 - SPAM_SHARE) / SPAM_SHARE
-    of_spam, of_ham = int(spam.sum()), int((~spam).sum())
-    ham_weight = np.clip(odds * of_spam / max(of_ham, 1), 1, odds)
-    size = PROBE_SHARE * max(of_spam, of_ham / odds)
-    names, kind, members = np.unique(kinds, return_inverse=True, return_counts=True)
-    of_kinds = size * np.where(names == ORDINARY, odds, 1) / members
-    return np.append(np.where(spam, 1, ham_weight), of_kinds[kind])
-
-
-def _fit_without(
-    matrix: sparse.csr_array, ratios: Array, wanted: Array, weight: Array, fold: Array, held: int
-) -> Array:
-    odds = ratios + logit(SPAM_SHARE)
-    # Most posts are too plainly right to move anything.
-    used = (fold != held) & ((fold < 0) | (abs(posterior(odds) - wanted) * weight > 1e-3))
-    matrix, odds, wanted, weight = matrix[used], odds[used], wanted[used], weight[used]
+def _fit_without(matrix: sparse.csr_array, ratios: Array, spam: Array, fold: Array, held: int) -> Array:
+    """The size of each correction. Ham outweighs spam, as it does live."""
+    odds, most = ratios + logit(SPAM_SHARE), (1 - SPAM_SHARE) / SPAM_SHARE
+    weight = np.where(spam, 1, np.clip(most * spam.sum() / max((~spam).sum(), 1), 1, most))
+    wrong = abs(posterior(odds) - spam) * weight
+    used = (fold != held) & (wrong > 1e-3)  # most posts are too plainly right to move anything
+    matrix, odds, spam, weight = matrix[used], odds[used], spam[used], weight[used]
     columns = np.flatnonzero(np.bincount(matrix.indices, minlength=matrix.shape[1]) >= 2)
-    corrections, matrix = np.zeros(matrix.shape[1], np.float32), matrix[:, columns]
-    # Scaling by how much the loss can bend along each token lets rare and common ones settle together.
-    scale = (
-        FIRMNESS + matrix.power(2).T @ (weight * (wanted * (1 - wanted) + abs(posterior(odds) - wanted)) / 4)
-    ) ** -0.5
+    sizes, matrix = np.zeros(matrix.shape[1], np.float32), matrix[:, columns]
 
-    def loss(scaled: Array) -> tuple[float, Array]:
-        added = scaled * scale
+    def loss(added: Array) -> tuple[float, Array]:
         moved = odds + matrix @ added
-        slope = matrix.T @ (weight * (posterior(moved) - wanted)) + FIRMNESS * added
-        return weight @ (
-            np.logaddexp(0, moved) - wanted * moved
-        ) + FIRMNESS * added @ added / 2, slope * scale
+        slope = matrix.T @ (weight * (posterior(moved) - spam)) + FIRMNESS * added
+        return weight @ (np.logaddexp(0, moved) - spam * moved) + FIRMNESS * added @ added / 2, slope
 
     if len(columns):
-        best = optimize.minimize(
+        sizes[columns] = optimize.minimize(
             loss,
             np.zeros(len(columns)),
             jac=True,
+            bounds=optimize.Bounds(0),
             method="L-BFGS-B",
-            options={"maxiter": 40, "maxcor": 5, "ftol": 1e-5},
-        )
-        corrections[columns] = best.x * scale
-    return corrections
+            options={"maxiter": 30, "maxcor": 5},
+        ).x
+    return sizes

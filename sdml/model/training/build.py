@@ -1,15 +1,20 @@
 """Building a model from a corpus's counts, a sample of its posts and, if wanted, the starter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from sdml.errors import SdmlError
-from sdml.model.artifact import Fit, Starter
+from sdml.model.artifact import Model, Starter
+from sdml.model.counts.counts import Counts, scaled
+from sdml.model.counts.tables import Table
 from sdml.model.counts.vocabulary import Vocabulary, add_vocabularies
 from sdml.model.training.adaptation import adapt
 from sdml.model.training.fit import Advance, fit
 from sdml.model.training.sample import Sample
 from sdml.model.training.token_weights import Spread
+from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array
 
 # The most tokens that a model keeps in each table.
@@ -19,6 +24,9 @@ LIMITS = {
     "site word": 800_000,
     "contact": 400_000,
 }
+# A corpus's spam counts for at most this share of the starter's in the likelihoods. More would make the words
+# of every kind of spam that it lacks look rare.
+MOST_SPAM = 0.3
 
 
 class Sizes(NamedTuple):
@@ -32,8 +40,9 @@ FEWEST = Sizes(spam=5, ordinary=15)
 @dataclass(frozen=True)
 class Built:
     vocabulary: Vocabulary
-    fit: Fit
+    model: Model
     held_out: Array  # each sampled post's log-likelihood ratio, had the model not seen it
+    shares: tuple[float, ...]  # as in `Sample`
 
 
 def build(
@@ -46,12 +55,33 @@ def build(
 ) -> Built:
     if starter:
         vocabulary = add_vocabularies([starter.vocabulary, own]).pruned(LIMITS)
-        return Built(
-            vocabulary, *adapt(vocabulary.counts, starter, sample.counted_again(starter.fingerprints), spread)
-        )
+        shares = _shares(own.counts, starter.vocabulary.counts)
+        counts = _reweighed(vocabulary.counts, own.counts, scaled(own.counts, np.array(shares)))
+        sample = replace(sample.counted_again(starter.fingerprints), shares=shares)
+        fitted, ratios = adapt(counts, starter, sample, spread)
+        return Built(vocabulary, Model(counts, fitted), ratios, shares)
     _require_enough(sizes)
     vocabulary = own.pruned(LIMITS)
-    return Built(vocabulary, *fit(vocabulary.counts, sample, spread, advance))
+    fitted, ratios = fit(vocabulary.counts, sample, spread, advance)
+    return Built(vocabulary, Model(vocabulary.counts, fitted), ratios, sample.shares)
+
+
+def _shares(own: Counts, starter: Counts) -> tuple[float, ...]:
+    mine, theirs = (counts["word"].values.sum(0) for counts in (own, starter))
+    return tuple(
+        np.where(
+            [False, True, False, True], np.minimum(MOST_SPAM * theirs / np.maximum(mine, 1), 1), 1
+        ).tolist()
+    )
+
+
+def _reweighed(counts: Counts, part: Counts, weighed: Counts) -> Counts:
+    def reweighed(name: str) -> Table:
+        table = counts[name]
+        excess = Table(part[name].keys, part[name].values - weighed[name].values)
+        return Table(table.keys, (table.values - excess.get(table.keys)).clip(0).astype(np.float32))
+
+    return counts | {name: reweighed(name) for name in (*WORD_FAMILIES, "total")}
 
 
 def _require_enough(sizes: Sizes) -> None:

@@ -73,8 +73,8 @@ def why_worse(new: HeldOut, current: HeldOut) -> str | None:
 
 
 def why_forgetful(starter: Starter, likelihoods: Likelihoods, fit: Fit, prior: float) -> str | None:
-    """What a model on top of the starter has lost, by the probes that it was not fitted on."""
-    probes = starter.probes[1::2]
+    """What a model on top of the starter has lost, by the starter's probes."""
+    probes = starter.probes
     kinds, before, offsets = (
         np.array([getattr(probe, name) for probe in probes]) for name in ("kind", "ratio", "offset")
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from sdml.model.artifact import Fit
 from sdml.model.batch import Batch
-from sdml.model.counts.counts import Counts, negated
+from sdml.model.counts.counts import Counts, negated, scaled
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.training.sample import POSTS_AT_ONCE, Sample
 from sdml.model.weighing import ratios_of
@@ -23,7 +23,7 @@ def sample_ratios(likelihoods: Likelihoods, fit: Fit, sample: Sample) -> Array:
 
 
 def without(counts: Counts, sample: Sample) -> Likelihoods:
-    return Likelihoods(counts, negated(sample.counts()))
+    return Likelihoods(counts, scaled(negated(sample.counts()), np.array(sample.shares)))
 
 
 def held_out_ratios(counts: Counts, fit: Fit, sample: Sample) -> Array:

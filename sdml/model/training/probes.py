@@ -1,7 +1,7 @@
 """Stand-ins for the starter model's own training posts, which cannot ship with it.
 
-They let `prepare` keep, and check, what the starter knows of each kind of spam while it learns a user's
-corpus.
+They let `prepare` check what becomes of each kind of spam that the starter knows, once it has learned a
+user's corpus.
 """
 
 import html

@@ -42,6 +42,7 @@ class Sample:
     copies: Array  # how many times the counts hold each
     weights: Array
     groups: Array  # a fold for each post that must stay with its site, blog or campaign, or else -1
+    shares: tuple[float, ...] = (1, 1, 1, 1)  # what its words count for in each column of the counts
 
     @classmethod
     def of(cls, posts: Sequence[Post], readings: list[Reading] | None = None) -> "Sample":
@@ -49,8 +50,10 @@ class Sample:
         return cls(readings or [read(post) for post in posts], spam, ones, ones, -ones)
 
     def take(self, indices: Array) -> "Sample":
-        columns = (each[indices] for each in (self.spam, self.copies, self.weights, self.groups))
-        return Sample([self.readings[index] for index in indices], *columns)
+        spam, copies, weights, groups = (
+            each[indices] for each in (self.spam, self.copies, self.weights, self.groups)
+        )
+        return Sample([self.readings[index] for index in indices], spam, copies, weights, groups, self.shares)
 
     def fingerprints(self) -> Array:
         return name_keys([f"{each.title.text}\n{each.body.text}" for each in self.readings]).astype(np.uint32)

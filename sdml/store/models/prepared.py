@@ -10,7 +10,7 @@ import msgspec
 from sqlalchemy import Boolean, Column, Connection, Integer, LargeBinary, MetaData, Table, Text, select, sql
 
 from sdml.errors import SdmlError
-from sdml.model.artifact import Fit, Model, ModelRecord, Starter
+from sdml.model.artifact import Model, ModelRecord, Starter
 from sdml.model.counts.vocabulary import Vocabulary
 from sdml.model.packing import pack, unpack
 from sdml.store.database import Storage
@@ -62,14 +62,18 @@ def active_model(storage: Storage) -> ModelRecord | None:
 
 
 def save(
-    connection: Connection, record: ModelRecord, vocabulary: Vocabulary, fit: Fit, more: Mapping[str, object]
+    connection: Connection,
+    record: ModelRecord,
+    vocabulary: Vocabulary,
+    model: Model,
+    more: Mapping[str, object],
 ) -> int:
     """Store a model and return its number. It becomes the active one, unless another is pinned."""
     row = {"active": False, "pinned": False, "record": msgspec.json.encode(record).decode()}
     number = connection.execute(models.insert(), row).lastrowid
-    for name, part in {"model": Model(vocabulary.counts, fit), **more}.items():
+    for name, part in {"model": model, **more}.items():
         save_part(connection, number, name, part)
-    if rows := [(number, *row) for row in sorted(vocabulary.word_rows())]:
+    if rows := [(number, *row) for row in sorted(vocabulary.word_rows(model.counts))]:
         connection.exec_driver_sql("INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     if not any(each.pinned for each in records(connection)):
         activate(connection, number)
@@ -89,7 +93,7 @@ def save_starter_alone(connection: Connection, starter: Starter) -> ModelRecord:
     ]:
         return stored[0]
     pinned = any(each.pinned for each in records(connection))
-    number = save(connection, record, starter.vocabulary, starter.fit, {})
+    number = save(connection, record, starter.vocabulary, Model(starter.vocabulary.counts, starter.fit), {})
     # An operator who went back to the starter alone keeps that choice.
     connection.execute(
         models.update().values(active=models.c.id == number, pinned=(models.c.id == number) & pinned)
