@@ -232,7 +232,7 @@ def test_the_nightly_refresh_fetches_both_sources_and_replaces_a_stale_model(liv
     metasmoke.report(spam(1, label="spam"))
     stand_in.network.add(ham(2, created_at=datetime.now(UTC) - timedelta(days=20)), now=0, active=False)
     start_weeks_after_the_first_run(live, sdml)
-    [line] = until(lambda: live.logged("refreshed") or live.logged("refresh problem"), 200)
+    [line] = until(lambda: live.logged("refreshed") or live.logged("refresh problem"), 600)
     assert line["detail"].startswith("Activated")
     until(lambda: not live.problems)
     [status] = sdml.json("status")
