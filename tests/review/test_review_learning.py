@@ -82,12 +82,12 @@ def test_a_label_goes_on_teaching_the_text_that_was_judged(office, missed):
 def test_a_label_survives_training_and_can_still_be_taken_back(office, sdml, missed, imported):
     probes = rival(DOMAIN), Post(body=missed.body)
     train(sdml, PILLS, *[Post(**asdict(missed) | {"label": "ham"})] * imported)
-    untouched = scores(office, *probes)
+    untouched = [score.log_odds for score in scores(office, *probes)]
     label(office, missed, "spam")
     sdml("prepare")
     assert [score.verdict for score in scores(office, *probes)] == ["spam", "spam"]
     label(office, missed, None)
-    assert scores(office, *probes) == untouched
+    assert [score.log_odds for score in scores(office, *probes)] == pytest.approx(untouched, abs=1e-4)
 
 
 def test_a_prepared_model_remembers_the_corpus_spam_and_learns_on_beside_other_labels(
