@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from harness import Sdml, load, timed, write
@@ -81,11 +82,12 @@ def main():
         show("score one post", *median_of(5, lambda: sdml("score", one)))
         if options.posts <= 100_000:
             timed([*PEERS, "fit-nb", posts, folder / "peer"])
-            show("score --json", *median_of(3, lambda: sdml("score", posts, "--json")))
-            show(
-                "  TF-IDF and MultinomialNB",
-                *median_of(3, lambda: timed([*PEERS, "score-nb", posts, folder / "peer"])),
-            )
+            whole = itertools.cycle(load(options.corpus, "ordinary/test"))
+            ordinary = write(folder / "ordinary.jsonl", itertools.islice(whole, options.posts))
+            for name, path in ("varied", posts), ("ordinary", ordinary):
+                show(f"score --json, {name} posts", *median_of(3, partial(sdml, "score", path, "--json")))
+                peer = partial(timed, [*PEERS, "score-nb", path, folder / "peer"])
+                show("  TF-IDF and MultinomialNB", *median_of(3, peer))
         for step in ("import", posts), ("analyze",), ("prepare",):
             show(step[0], *sdml(*step))
         if options.posts <= 100_000 and not options.skip_svm:

@@ -32,7 +32,7 @@ def test_a_database_from_a_newer_release_is_refused_untouched(sdml, name, comman
 
 def test_a_file_that_is_no_database_is_named(sdml):
     sdml.database.write_text("Dear diary, " * 100)
-    assert "sdml.db: file is not a database" in sdml("flags", ok=False).stderr
+    assert "sdml.db is damaged (file is not a database)" in sdml("flags", ok=False).stderr
 
 
 def test_the_example_settings_are_the_defaults_and_list_them_all():

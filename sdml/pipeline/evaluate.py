@@ -11,8 +11,7 @@ from sdml.model.evaluation.summary import Curve, Evaluation, evaluate
 from sdml.model.scorer import Scorer
 from sdml.model.training.build import Sizes, build
 from sdml.model.training.fit import STEPS
-from sdml.pipeline.parallel import in_parallel
-from sdml.pipeline.sampling import read_sample, strata
+from sdml.pipeline.sampling import read_sample, spread_for, strata
 from sdml.progress import progress
 from sdml.settings.model import ModelSettings
 from sdml.store.corpus import analysis
@@ -45,7 +44,7 @@ def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluati
     ordinary = np.repeat([sort == "ordinary" for sort, _ in drawn], [len(some) for _, some in drawn])
     sizes = Sizes(int(train.spam.sum()), int((ordinary & ~tested).sum()))
     with progress("Fitting", STEPS, "steps") as advance:
-        built = build(Vocabulary(train.counts()), sizes, train, starter, in_parallel, advance)
+        built = build(Vocabulary(train.counts()), sizes, train, starter, spread_for(train), advance)
     scorer = Scorer(
         Likelihoods(built.model.counts), built.model.fit, settings.prior_spam, settings.unsure_from
     )

@@ -16,8 +16,7 @@ from sdml.model.training.gate import FLOOD, Check, checked_among, why_forgetful,
 from sdml.model.training.held_out import held_out_ratios, sample_ratios
 from sdml.model.training.sample import Sample
 from sdml.pipeline.analyze import analyze
-from sdml.pipeline.parallel import in_parallel
-from sdml.pipeline.sampling import read_sample, strata
+from sdml.pipeline.sampling import read_sample, spread_for, strata
 from sdml.post import Post
 from sdml.progress import progress
 from sdml.settings.model import ModelSettings
@@ -64,7 +63,7 @@ def prepare(storage: Storage, settings: ModelSettings, *, force: bool = False) -
     starter = load_starter() if settings.starter else None
     sample = read_sample(posts)
     with progress("Fitting", STEPS, "steps") as advance:
-        built = build(own, sizes, sample, starter, in_parallel, advance)
+        built = build(own, sizes, sample, starter, spread_for(sample), advance)
     checked = checked_among(sample.spam)
     check = Check([posts[index] for index in checked], built.held_out[checked])
     if not force and (objection := _objection(storage, settings.prior_spam, starter, built, posts, check)):

@@ -3,7 +3,8 @@
 from itertools import product
 
 from sdml.model.counts.vocabulary import teaches
-from sdml.model.training.sample import MOST, Sample, Sort, choose
+from sdml.model.training.sample import MOST, POSTS_AT_ONCE, Sample, Sort, choose
+from sdml.model.training.token_weights import Spread
 from sdml.pipeline.parallel import in_parallel
 from sdml.post import Post
 from sdml.store.corpus import analysis
@@ -30,6 +31,11 @@ def strata(
 
 def read_sample(posts: list[Post]) -> Sample:
     return Sample.of(posts, [reading for batch in in_parallel(_read, batches(posts)) for reading in batch])
+
+
+def spread_for(sample: Sample) -> Spread:
+    """A small fit is done before worker processes would have started."""
+    return in_parallel if len(sample.readings) > POSTS_AT_ONCE else map
 
 
 def _read(posts: list[Post]) -> list[Reading]:

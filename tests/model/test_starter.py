@@ -1,18 +1,23 @@
 """The packaged model, on invented posts and, with --real-data, on real ones."""
 
 import html
+import json
 import math
 import random
 import string
+from dataclasses import replace
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
+from sdml.errors import SdmlError
+from sdml.model.training.gate import why_forgetful
 from sdml.post import Post
 from sdml.sources.files import read_posts
-from sdml.store.models.starter import STARTER_FILE
+from sdml.store.models.starter import STARTER_FILE, load_starter
 
 PITCH = (
     "Vexotrim is a natural weight loss supplement that burns fat and boosts your energy. Get your free trial"
@@ -161,7 +166,7 @@ def test_reputation_speaks_strongly_for_an_author_and_only_a_little_against(judg
     assert judge(body="", title="", reputation=1).verdict == "ham"
 
 
-def test_health_words_alone_do_not_flag_on_a_health_site_that_the_model_has_not_read(judge):
+def test_health_words_alone_do_not_flag_on_a_site_about_fitness(judge):
     question = {"title": "Best diet for weight loss and muscle gain?", "site": "fitness.stackexchange.com"}
     body = "<p>I want to lose belly fat and build muscle. Which diet and supplements work best?</p>"
     assert judge(**question, body=body, reputation=1).verdict != "spam"
@@ -191,3 +196,149 @@ def test_real_ordinary_posts_are_rarely_flagged_or_unsure(starter, real_data):
     ]
     assert verdicts.count("spam") <= 0.001 * len(verdicts)
     assert verdicts.count("unsure") <= 0.01 * len(verdicts)
+
+
+def clues_of(score):
+    return {clue.kind: clue for clue in score.clues}
+
+
+def link(address, label):
+    return (
+        f'<p>Move the queue to a local disk, as <a href="{address}">{label}</a> says, and then restart.</p>'
+    )
+
+
+def test_a_link_to_an_obscure_domain_counts_for_more_than_one_to_a_popular_domain(judge):
+    obscure, popular = (
+        judge(kind="answer", body=link(f"https://{host}/spooler", "this page"))
+        for host in ("quillomatic.example", "learn.microsoft.com")
+    )
+    assert clues_of(obscure)["obscure domain"].text == "quillomatic.example"
+    assert clues_of(obscure)["obscure domain"].weight > 1
+    assert obscure.log_odds > popular.log_odds
+    assert obscure.verdict != "spam"
+
+
+@pytest.mark.parametrize(
+    ("clue", "fields"),
+    [
+        ("link hidden in punctuation", {"body": link("https://quillomatic.example/a", ".")}),
+        (
+            "link whose label names another site",
+            {"body": link("https://quillomatic.example/a", "www.microsoft.com")},
+        ),
+        (
+            "author's name in the domain",
+            {"body": link("https://quillomatic.example/a", "this"), "author": "Quill Omatic"},
+        ),
+        (
+            "contact amid a script that the site does not use",
+            {"body": "办理毕业证成绩单，联系微信 729926041"},
+        ),
+    ],
+)
+def test_the_form_of_a_link_or_a_contact_is_a_clue(judge, clue, fields):
+    assert clues_of(judge(site="superuser.com", kind="answer", **fields))[clue].weight > 1
+    assert clue not in clues_of(
+        judge(site="superuser.com", kind="answer", body=link("https://quillomatic.example/a", "this"))
+    )
+
+
+def test_a_script_that_the_site_uses_is_no_clue(judge):
+    score = judge(
+        site="ru.stackoverflow.com",
+        body='Пример есть <a href="https://primery.example/a">тут</a>, посмотрите его.',
+    )
+    assert not any(clue.kind.startswith("contact amid") for clue in score.clues)
+
+
+def test_an_answer_that_ignores_its_question_is_more_suspect_and_a_missing_question_says_nothing(judge):
+    body = link("https://quillomatic.example/a", "this page") + INNOCENT
+    on_topic, unknown, off_topic = (
+        judge(kind="answer", title=title, body=body)
+        for title in ("Why is the spooler slow?", None, "How do I boil an egg?")
+    )
+    assert on_topic.log_odds < unknown.log_odds <= off_topic.log_odds
+    assert not any("question" in clue.kind for clue in unknown.clues)
+
+
+def test_an_answer_copied_from_its_thread_is_suspect_and_its_original_is_not(starter):
+    thread = {"site": "superuser.com", "kind": "answer", "question_id": 1}
+    original = Post(**thread, id=2, body=INNOCENT)
+    copy = Post(**thread, id=3, body=f'{INNOCENT}<a href="https://quillomatic.example/">printer help</a>')
+    [alone] = starter.score([copy])
+    [in_thread] = starter.score([copy], explain=True, threads=[original])
+    assert clues_of(in_thread)["text copied from its thread, with a new contact"].text == original.link
+    assert in_thread.log_odds > alone.log_odds + 1
+    assert starter.score([original, copy])[1].log_odds == approx(in_thread.log_odds)
+    assert starter.score([original], threads=[copy]) == starter.score([original])
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("You are a stupid moron and nobody wants your answer", "spam"),
+        ("You should retard the timing by two degrees.", "ham"),
+        ('In "Sit down, you idiot" the last words are a vocative.', "ham"),
+        ("." * 40, "spam"),
+        ("7" * 40, "spam"),
+        ("啊" * 40, "spam"),
+    ],
+)
+def test_abuse_is_told_from_honest_uses_of_rude_words(judge, body, verdict):
+    assert judge(kind="answer", body=f"<p>{body}</p>", reputation=1).verdict == verdict
+
+
+def test_a_real_help_line_in_an_honest_answer_is_no_flag(judge):
+    body = (
+        "<p>The agency can tell you whether the form arrived. Their number is 1-800-555-0148, and you will "
+    )
+    body += "need the receipt number from the letter, so have that in front of you.</p>"
+    assert judge(kind="answer", title="Did my form arrive?", body=body, reputation=1).verdict != "spam"
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        {"site": "fitness.stackexchange.com", "title": "Best weight loss pills, free trial"},
+        {"title": "Best cheap movers Las Vegas Los Angeles"},
+        {
+            "site": "superuser.com",
+            "title": "办理毕业证成绩单 学历认证",
+            "body": "专业办理文凭，真实可查，Q微 729926041",
+        },
+    ],
+)
+def test_neither_the_site_nor_the_language_excuses_an_advert(judge, post):
+    assert judge(**post, reputation=1).verdict == "spam"
+
+
+def test_a_model_that_names_an_unknown_feature_is_refused(starter):
+    fit = replace(starter.fit, hypotheses={"title": {"the phase of the moon": 1.0}})
+    with pytest.raises(SdmlError, match="the phase of the moon"):
+        replace(starter, fit=fit).score([Post(title="Hello")])
+
+
+def test_the_gate_names_the_kind_of_spam_that_a_model_has_forgotten(starter):
+    packaged = load_starter()
+    assert why_forgetful(packaged, starter.likelihoods, starter.fit, starter.prior) is None
+    title = starter.fit.hypotheses["title"]
+    lenient = replace(
+        starter.fit, hypotheses=starter.fit.hypotheses | {"title": title | {"bias": title.get("bias", 0) - 1}}
+    )
+    assert "spam titles" in why_forgetful(packaged, starter.likelihoods, lenient, starter.prior)
+
+
+def test_the_top_clues_of_real_flags_are_reasons(starter, real_data):
+    posts = [post for post in read_posts(real_data / "corpus/comments/test.jsonl.gz") if post.label == "spam"]
+    flags = [score for score in starter.score(posts, explain=True) if score.verdict == "spam"]
+    assert len(flags) > 0.8 * len(posts)
+    assert not any(clue.kind == "baseline" for score in flags for clue in score.clues[:3])
+
+
+def test_the_cases_from_bug_reports_get_their_verdicts(starter, real_data):
+    cases = map(json.loads, (real_data / "cases/reports.jsonl").read_text("utf-8").splitlines())
+    # Words that are broken by spaces, as in "ch eap", are not put together again.
+    cases = [case for case in cases if "setup" not in case and case["note"] != "words broken by spaces"]
+    scores = starter.score([msgspec.convert(case, Post) for case in cases])
+    assert [score.verdict == "spam" for score in scores] == [case["expect"] == "spam" for case in cases]

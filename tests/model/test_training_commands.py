@@ -168,7 +168,9 @@ def test_the_first_model_can_be_rolled_back_to_the_starter(sdml):
 def test_a_corpus_of_titles_says_nothing_of_bodies(own):
     train(own, [post | {"body": None} for post in corpus()])
     bodies = [{"body": "Order the best supplement today"}, {"body": "My printer hangs after sleep"}]
-    assert [each["p_spam"] for each in scores(own, bodies)] == approx([0.01, 0.01])
+    clues = [clue for each in scores(own, bodies, "--explain") for clue in each["clues"]]
+    # Only the memory of the corpus's recent spam has anything to say.
+    assert all(clue["kind"].startswith("resembles") for clue in clues)
 
 
 def test_refresh_builds_from_what_is_stored_when_the_fetch_fails(own):
@@ -200,3 +202,71 @@ def test_evaluate_compares_with_baselines_and_keeps_campaigns_on_one_side(own):
 
 def test_evaluate_says_when_there_is_nothing_to_test(sdml):
     assert "too little to test on" in sdml("evaluate", ok=False).stderr
+
+
+def active(sdml):
+    return [model["id"] for model in sdml.json("models") if model["active"]]
+
+
+def test_a_rollback_holds_until_it_is_released_and_its_model_is_never_evicted(own):
+    train(own, corpus())
+    assert "Nothing has changed" in own("prepare").stdout
+    train(own, corpus(2, 2, first_id=1000))
+    own("models", "--rollback")
+    for night in range(2, 6):
+        own("import", own.write("more.jsonl", corpus(2, 2, first_id=1000 * night)))
+        assert "pinned" in own("prepare").stdout
+    assert active(own) == [1]
+    assert "* model 6" in own("models", "--release").stdout
+
+
+def test_changing_the_starter_setting_takes_effect_at_the_next_command(own):
+    train(own, corpus())
+    advert = {"title": "Call our toll free helpline for customer support"}
+    own.configure(model={"starter": True})
+    assert scores(own, [advert])[0]["verdict"] == "spam"
+    assert [(model["spam"], bool(model["starter"])) for model in own.json("models") if model["active"]] == [
+        (40, True)
+    ]
+
+
+def test_the_starter_is_stored_once_although_another_release_keeps_activating_its_own(sdml):
+    with closing(sqlite3.connect(sdml.folder / "sdml.models.db", isolation_level=None)) as models:
+        models.execute(
+            "INSERT INTO models (active, record) SELECT 0, json_set(record, '$.starter', 'other') FROM models"
+        )
+        for _ in range(2):
+            models.execute("UPDATE models SET active = id = 2")
+            assert scores(sdml)
+        assert models.execute("SELECT count(*) FROM models").fetchone() == (2,)
+
+
+def test_a_model_that_was_overwritten_in_the_middle_is_named_as_damaged(sdml):
+    with (
+        closing(sqlite3.connect(sdml.folder / "sdml.models.db")) as models,
+        models,
+        models.blobopen("parts", "data", 1) as blob,
+    ):
+        blob.seek(len(blob) // 2)
+        blob.write(b"\xff" * 100)
+    assert "damaged" in sdml("score", "-", input='{"title": "Hello"}', ok=False).stderr
+
+
+def test_a_corpus_of_one_campaign_is_learned_and_costs_other_spam_nothing(sdml):
+    def pitch(number):
+        return f"The zorvex quillon method settles this, see part {number} of the blenmark notes."
+
+    others = [
+        {"kind": "answer", "body": f'Nice post. <a href="https://shop{n}.example/">{words}</a>'}
+        for n, words in enumerate(["cheap movers", "best casino bonus", "essay writing service"])
+    ]
+    tried = [{"body": "Try a zorvex quillon from blenmark."}, *others]
+    before = scores(sdml, tried)
+    linking = [
+        post | {"body": f'{post["body"]} Nice post. <a href="https://blog{post["id"]}.example/">notes</a>'}
+        for post in corpus(0, 200)
+    ]
+    train(sdml, linking + [{"body": pitch(number), "label": "spam"} for number in range(200)])
+    gains = [new["log_odds"] - old["log_odds"] for old, new in zip(before, scores(sdml, tried), strict=True)]
+    assert gains[0] > 2
+    assert min(gains[1:]) > -1.5

@@ -4,6 +4,7 @@ Missing context is no evidence.
 """
 
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,7 +14,6 @@ from sdml.model.features.feature import Evidence, feature
 from sdml.model.views.wording import Wording
 from sdml.post import Post
 from sdml.text.reading import read
-from sdml.text.tokens import word_pairs
 from sdml.text.words import Array, Words
 
 # A word says what a text is about by how far its share of ham's words is below this.
@@ -21,6 +21,7 @@ COMMON = 3e-4
 MOST_EARLIER = 30
 # A copy has this share of its word pairs, and at least so many, from one earlier post.
 COPIED_SHARE, FEWEST_COPIED = 0.6, 12
+PIECE = 20  # characters
 _POST_BITS = np.uint64(64) - PLACE_BITS
 
 
@@ -105,20 +106,19 @@ def copied(batch: Batch) -> Evidence:
 
 
 def _original(text: str, contacts: set[str], older: list[Post]) -> Post | None:
-    # Markup is no obstacle here, since a copy's word pairs are sought in the original and not the reverse.
-    pairs = word_pairs(Words([text, *(post.body or "" for post in older)]))
-    own = np.unique(pairs.keys[pairs.text == 0])
-    rows = np.searchsorted(own, pairs.keys)
-    met = np.flatnonzero(own.take(rows, mode="clip") == pairs.keys) if len(own) else rows[:0]
-    shared = np.bincount(
-        np.unique(pairs.text[met] * len(own) + rows[met]) // max(len(own), 1), minlength=len(older) + 1
-    )
-    copies = (
-        post
-        for post, size in zip(older, shared[1:], strict=True)
-        if size >= max(COPIED_SHARE * len(own), FEWEST_COPIED)
-    )
-    return next((post for post in copies if contacts - read(post).contacts), None)
+    # A copy shares some of these few pieces letter for letter, and looking for them is nearly free.
+    pieces = [
+        text[start : start + PIECE] for start in range(0, len(text) - PIECE, max(len(text) // 8, PIECE))
+    ]
+    for post in older:
+        if (
+            sum(piece in (post.body or "") for piece in pieces) >= 2
+            and contacts - (source := read(post)).contacts
+        ):
+            own, theirs = (set(pairwise(each.lower().split())) for each in (text, source.body.text))
+            if len(own & theirs) >= max(COPIED_SHARE * len(own), FEWEST_COPIED):
+                return post
+    return None
 
 
 FEATURES = (unrelated, related, cohesion, copied)

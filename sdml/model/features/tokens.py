@@ -78,9 +78,10 @@ def _for_spam(name: str, group: str, start: float, part: Part, compute: Compute)
             .times((1 - part(batch).familiarity) * passes_for_english(batch) * batch.lacks_contact)
         )
 
-    yield Feature(f"{name}, unfamiliar and with no contact", group, start / 10, foreign)
     yield Feature(name, group, start, with_contact)
-    yield Feature(f"{name}, with no contact", group, start, alone)
+    if not name.startswith("pitch"):  # which always has a contact
+        yield Feature(f"{name}, with no contact", group, start, alone)
+        yield Feature(f"{name}, unfamiliar and with no contact", group, start / 10, foreign)
 
 
 def site_features(name: str, group: str, start: float) -> Iterator[Feature]:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
 
 from sdml.model.counts.tables import Distinct, Table
 from sdml.model.training.sample import FOLDS
@@ -95,6 +94,8 @@ def _stack(parts: Sequence[Presence]) -> Presence:
 def _fit_without(
     matrix: sparse.csr_array, spam: Array, weight: Array, fold: Array, penalty: Penalty, held: int
 ) -> Array:
+    from sklearn.linear_model import LogisticRegression  # slow to import, and not needed with the starter
+
     used = (fold != held) & (weight > 0)
     matrix, spam, weight = matrix[used], spam[used], weight[used]
     if spam.all() or not spam.any() or not matrix.nnz:
