@@ -2,56 +2,73 @@
 
     python scripts/fit_lists.py CORPUS_FOLDER LISTS_FOLDER
 
-A list's weight is what its hit adds to a text model that has not seen the post. The starter model has seen
-all of these, so a plain linear model, scored on folds that it was not trained on, stands in for it.
-The spam titles of 2016 are left out: the lists were written from that very spam.
+A list's weight is what its hit adds to the log odds of a model that has not seen the post. So the starter is
+built twice, each time on half of the threads and campaigns, and scores the other half. The spam titles of
+2016 are not scored: the lists were written from that very spam.
 """
 
 import sys
+import zlib
 from pathlib import Path
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
+from build_starter import build_starter
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
-from sklearn.svm import LinearSVC
+from starter_data import examples
 
 from sdml.lists.imported import IMPORTED_LISTS
 from sdml.lists.matcher import Lists
 from sdml.lists.smokedetector import read_list
-from sdml.sources.files import read_posts
+from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.scorer import Scorer
+from sdml.settings.model import ModelSettings
 from sdml.sources.list_files import read_paths
 from sdml.text.reading import read
 
-# Each file, and which of its posts are used.
-FILES = {"comments/train": 1, "seo-pages": 1, "web-spam": 1, "ordinary/more": 1, "ordinary/train": 2}
+DEFAULTS = ModelSettings()
 # A weight rests on the ham that a list hits.
 FEWEST_HAM = 5
+
+
+def half_of(example):
+    post = example.post
+    if post.site or example.kind.endswith("titles"):
+        return zlib.crc32(f"{post.site} {post.question_id or post.id}".encode()) % 2
+    # Spam goes with its blog or campaign, which its fold stands for.
+    return example.fold % 2
+
+
+def held_out(corpus):
+    """Real posts with bodies, and the log odds that each gets from the starter of the other half."""
+    everything, posts, odds = list(examples(corpus)), [], []
+    for half in (0, 1):
+        starter = build_starter([each for each in everything if half_of(each) != half])
+        likelihoods = Likelihoods(starter.vocabulary.counts)
+        scorer = Scorer(likelihoods, starter.fit, DEFAULTS.prior_spam, DEFAULTS.unsure_from)
+        real = (each for each in everything if each.post.body and not each.kind.startswith("invented"))
+        posts += (unseen := [each.post for each in real if half_of(each) == half])
+        odds += [score.log_odds for score in scorer.score(unseen)]
+    return posts, np.array(odds)
 
 
 def main(corpus, folder):
     files = [read_list(text.source, text.text, now=0) for text in read_paths([folder]) if text.source]
     lists = Lists.of(each.entry for file in files for each in file.new)
-    posts = [
-        post for name, step in FILES.items() for post in list(read_posts(corpus / f"{name}.jsonl.gz"))[::step]
-    ]
-    readings = [read(post) for post in posts]
+    posts, odds = held_out(corpus)
     spam = np.array([post.label == "spam" for post in posts])
-    sources = [{hit.source for hit in lists.matching(reading)} for reading in readings]
+    sources = [{hit.source for hit in lists.matching(read(post))} for post in posts]
     hits = np.array([[source in found for source in IMPORTED_LISTS] for found in sources])
+    slope, *weights = LogisticRegression(C=100).fit(np.column_stack([odds, hits]), spam).coef_[0]
 
-    words = TfidfVectorizer(min_df=2, sublinear_tf=True).fit_transform(reading.text for reading in readings)
-    # Unshuffled, so that a campaign mostly stays within one fold.
-    margins = cross_val_predict(LinearSVC(), words, spam, cv=StratifiedKFold(5), method="decision_function")
-    weights = LogisticRegression(C=100).fit(np.column_stack([margins, hits]), spam).coef_[0, 1:]
-
-    print(f"{spam.sum():,} spam and {(~spam).sum():,} ham")
-    print(f"{'list':24}{'spam hit':>9}{'ham hit':>9}{'alone':>7}{'fitted':>8}{'in use':>8}")
+    print(f"{'list':24}{'spam hit':>9}{'ham hit':>9}{'fitted':>8}{'in use':>8}")
     for column, (source, rules) in enumerate(IMPORTED_LISTS.items()):
         in_spam, in_ham = hits[spam, column].sum(), hits[~spam, column].sum()
-        alone = np.log((in_spam + 0.5) / spam.sum() / ((in_ham + 0.5) / (~spam).sum()))
-        fitted = f"{weights[column]:.1f}" if in_ham >= FEWEST_HAM else "-"
-        print(f"{source:24}{in_spam:9}{in_ham:9}{alone:7.1f}{fitted:>8}{rules.weight:8.1f}")
+        fitted = f"{weights[column] / slope:.1f}" if in_ham >= FEWEST_HAM else "-"
+        print(f"{source:24}{in_spam:9}{in_ham:9}{fitted:>8}{rules.weight:8.1f}")
+    lifted = odds + hits @ [rules.weight for rules in IMPORTED_LISTS.values()]
+    for name, chosen in (("spam", spam), ("ham", ~spam)):
+        alone, both = ((each[chosen] > 0).mean() for each in (odds, lifted))
+        print(f"Of {chosen.sum():,} {name}, {alone:.3%} are flagged alone and {both:.3%} with the lists.")
 
 
 if __name__ == "__main__":

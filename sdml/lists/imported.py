@@ -18,15 +18,15 @@ class ImportedList(NamedTuple):
 
 
 _TEXT: tuple[FieldName, ...] = ("title", "body")
-# scripts/fit_lists.py fits the keyword lists' weights, and the others hit too little ham to fit.
-# None is above 4, so that at the default prior one entry cannot flag a post that the model finds neutral.
+# scripts/fit_lists.py gives 3.0 for the bad keywords and 0.1 for the watched ones. The other lists hit too
+# little ham for a fit. docs/lists.md says how each weight follows from that.
 IMPORTED_LISTS = {
-    "bad_keywords": ImportedList("listed keyword", "regex", (*_TEXT, "name"), 32, 4.0, whole_words=True),
-    "watched_keywords": ImportedList("listed watch", "regex", (*_TEXT, "name"), 32, 1.7, whole_words=True),
-    "blacklisted_websites": ImportedList("listed website", "regex", _TEXT, 52, 4.0),
+    "bad_keywords": ImportedList("listed keyword", "regex", (*_TEXT, "name"), 32, 3.0, whole_words=True),
+    "watched_keywords": ImportedList("listed watch", "regex", (*_TEXT, "name"), 32, 0.5, whole_words=True),
+    "blacklisted_websites": ImportedList("listed website", "regex", _TEXT, 52, 3.0),
     "blacklisted_usernames": ImportedList("listed author", "regex", ("name",), 1, 2.0),
-    "blacklisted_numbers": ImportedList("listed number", "number", _TEXT, 32, 4.0),
-    "watched_numbers": ImportedList("listed watched number", "number", _TEXT, 32, 3.0),
+    "blacklisted_numbers": ImportedList("listed number", "number", _TEXT, 32, 3.0),
+    "watched_numbers": ImportedList("listed watched number", "number", _TEXT, 32, 2.0),
 }
 # An entry starts as if it had hit this many spam posts.
 ASSUMED_SPAM = 2
