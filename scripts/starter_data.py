@@ -19,7 +19,6 @@ from sdml.post import Post
 
 # Bots' link drops are many and easy. Spam that passes for a person's is what reaches Stack Exchange.
 WEIGHTS = {
-    "link drops": 0.5,
     "human-like comments": 2,
     "profile spam": 2,
     "spammers' pages": 4,

@@ -28,7 +28,9 @@ STEPS = 5
 PENALTIES = {
     "window": Penalty(c=0.5),
     "body": Penalty(c=0.1, by_ratio=0.5, by_rarity=1),
-    **dict.fromkeys(("title", "passage", "pitch"), Penalty(c=0.2, by_ratio=1)),
+    "title": Penalty(c=0.2, by_ratio=1),
+    "passage": Penalty(c=0.1, by_rarity=2),
+    "pitch": Penalty(c=0.1, by_rarity=2),
 }
 # Only the start of a long body is fitted on, so that no post outweighs many.
 MOST_WINDOWS = 12

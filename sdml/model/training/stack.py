@@ -41,8 +41,8 @@ class Lessons(NamedTuple):
 def fit_stack(lessons: Lessons, without: Collection[str] = ()) -> dict[str, Weights]:
     """Weights whose sum is a log-likelihood ratio: the classes' sizes in the data leave no trace.
 
-    A weight keeps the sign that it starts with, so that no clue points against its own evidence. A bias is
-    never above zero, so that a flag always has reasons.
+    A weight keeps the sign that it starts with, so that no clue points against its own evidence. A fitted
+    bias is never above zero, so that a flag always has reasons.
     """
     (values, possible), weight = lessons.measured, balanced(lessons)
     used = np.array(
