@@ -48,7 +48,7 @@ def main(corpus, groups):
     print(f"{'without':28}{'loss':>6}", *(f"{kind:>20}" for kind in KINDS))
     for name, pattern in groups.items():
         without = [each.name for each in FEATURES if re.search(pattern, each.name)]
-        ratios = weigh(lessons.measured, fit_stack(lessons, without)).ratios
+        ratios = weigh(lessons.measured, fit_stack(lessons, without, free_bias=RECIPE.free_bias)).ratios
         margins = np.where(lessons.spam, 1, -1) * (ratios + logit(lessons.spam_share))
         thresholds = np.quantile(ratios[kinds == "ordinary, unseen site"], 1 - np.array(RATES))
         caught = (np.mean(ratios[kinds == kind, None] > thresholds) for kind in KINDS)

@@ -44,7 +44,7 @@ SITE_FOLDS = {
 }
 # Spammers pad, so the starter is made to expect it. Corrections fitted on whole bodies learn the bots'
 # habits.
-RECIPE = Recipe(padded_share=0.3, views=("title", "passage", "pitch"))
+RECIPE = Recipe(padded_share=0.3, views=("title", "passage", "pitch"), free_bias=False)
 LARGEST_BLOG = "eduardoboucas/popcorn"
 
 

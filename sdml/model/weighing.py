@@ -67,6 +67,13 @@ def explained(batch: Batch) -> tuple[Array, list[list[Clue]]]:
     for index in np.flatnonzero(weighed.any(0)).tolist():
         for post, clue in FEATURES[index].clues(evidence[index], weights[:, index]):
             sums[post][clue.kind, clue.text] += clue.weight
-    return ratios, [
-        [Clue(*name, weight) for name, weight in each.items() if abs(weight) > 1e-9] for each in sums
-    ]
+    return ratios, [_clues(each) for each in sums]
+
+
+def _clues(sums: dict[tuple[str, str], float]) -> list[Clue]:
+    """A baseline above zero only offsets the usual words of any text, so the words for spam share it."""
+    words = [name for name, weight in sums.items() if weight > 0 and name[0] in ("word", "phrase")]
+    if words and sums["baseline", ""] > 0:
+        factor = 1 + sums.pop(("baseline", "")) / sum(sums[name] for name in words)
+        sums.update({name: sums[name] * factor for name in words})
+    return [Clue(*name, weight) for name, weight in sums.items() if abs(weight) > 1e-9]

@@ -58,7 +58,9 @@ def _matches(shelves: Shelves, readings: Sequence[Reading], doubted: Array) -> M
     compared = np.flatnonzero(doubted | shelves.has_labels)
     matches = shelves.near(sketch([readings[index].text for index in compared.tolist()]))
     matches = matches._replace(sought=compared[matches.sought])
-    return matches.where(doubted[matches.sought] | (matches.found >= shelves.in_corpus))
+    # A fainter likeness to the corpus's spam is already in the model's weights, and would count twice.
+    reposts = doubted[matches.sought] & (matches.overlap >= COPY)
+    return matches.where(reposts | (matches.found >= shelves.in_corpus))
 
 
 def may_have_borrowed(spam: Neighbour, post: Judged, rare: set[str]) -> bool:

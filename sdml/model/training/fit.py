@@ -43,9 +43,10 @@ Advance = Callable[[int], None]
 class Recipe(NamedTuple):
     padded_share: float  # what spam amid honest text weighs beside the real spam
     views: tuple[str, ...]  # those whose tokens get corrections, besides the windows
+    free_bias: bool  # whether a text may start above the prior
 
 
-FOR_ANY_CORPUS = Recipe(padded_share=0.05, views=("title", "body", "passage", "pitch"))
+FOR_ANY_CORPUS = Recipe(padded_share=0.05, views=("title", "body", "passage", "pitch"), free_bias=True)
 
 
 class _Fold(NamedTuple):
@@ -84,7 +85,7 @@ def fit(
 ) -> tuple[Fit, Array]:
     """Fit on a sample of the counted posts. Also returns each one's out-of-fold log-likelihood ratio."""
     first = first_stage(counts, sample, spread, advance, recipe)
-    hypotheses = fit_stack(first.lessons)
+    hypotheses = fit_stack(first.lessons, free_bias=recipe.free_bias)
     advance(1)
     posts, ratios = np.array([row.post for row in first.rows]), np.zeros(len(sample.spam))
     ratios[posts[posts >= 0]] = weigh(first.lessons.measured, hypotheses).ratios[posts >= 0]

@@ -38,11 +38,13 @@ class Lessons(NamedTuple):
         return float(np.clip(SPAM_SHARE * ENOUGH_HAM / max(ham, 1), SPAM_SHARE, MOST_SPAM_SHARE))
 
 
-def fit_stack(lessons: Lessons, without: Collection[str] = ()) -> dict[str, Weights]:
+def fit_stack(
+    lessons: Lessons, without: Collection[str] = (), *, free_bias: bool = True
+) -> dict[str, Weights]:
     """Weights whose sum is a log-likelihood ratio: the classes' sizes in the data leave no trace.
 
-    A weight keeps the sign that it starts with, so that no clue points against its own evidence. A fitted
-    bias is never above zero, so that a flag always has reasons.
+    A weight keeps the sign that it starts with, so that no clue points against its own evidence. A bias stays
+    at zero or below, unless it is free.
     """
     (values, possible), weight = lessons.measured, balanced(lessons)
     used = np.array(
@@ -70,10 +72,13 @@ def fit_stack(lessons: Lessons, without: Collection[str] = ()) -> dict[str, Weig
             table,
             free,
             logit(lessons.spam_share),
+            free_bias,
         )
     names = [*(each.name for each in FEATURES), BIAS]
     return {
-        hypothesis: {name: each for name, each in zip(names, column.tolist(), strict=True) if each}
+        hypothesis: {
+            name: each for name, each in zip(names, column.tolist(), strict=True) if abs(each) > 1e-9
+        }
         for hypothesis, column, kept in zip(HYPOTHESES, table.T, taught | ~fitted, strict=True)
         if kept
     }
@@ -91,13 +96,21 @@ def balanced(lessons: Lessons) -> Array:
 
 
 def _regress(
-    values: Array, possible: Array, spam: Array, weight: Array, table: Array, free: Array, offset: float
+    values: Array,
+    possible: Array,
+    spam: Array,
+    weight: Array,
+    table: Array,
+    free: Array,
+    offset: float,
+    free_bias: bool,
 ) -> Array:
     """The free cells of the table, by Gauss-Newton steps that keep each one's sign."""
     (feature, hypothesis), start = free.nonzero(), table[free]
     spread = ((weight @ values**2) / np.maximum(weight @ (values != 0), 1e-9)).clip(1)
     firmness = np.append(FIRMNESS * spread[:-1], BIAS_FIRMNESS)[feature]
-    sign, side = np.where(spam, 1, -1), np.sign(start)
+    sign, bound = np.where(spam, 1, -1), ~(free_bias & (feature == len(table) - 1))
+    bounds = np.where(bound & (start > 0), 0, -np.inf), np.where(bound & (start < 0), 0, np.inf)
 
     def judged(cells: Array) -> tuple[float, Array, Array]:
         weights = np.zeros(table.shape)
@@ -118,7 +131,7 @@ def _regress(
         design = values[near][:, feature] * (shares[near] * np.sqrt(bend[near, None]))[:, hypothesis]
         root = linalg.cholesky(design.T @ design + np.diag(firmness))
         goal = root @ cells - linalg.solve_triangular(root, slope, trans="T")
-        step = side * optimize.nnls(root * side, goal, maxiter=100 * len(cells))[0] - cells
+        step = optimize.lsq_linear(root, goal, bounds, method="bvls").x - cells
         while (tried := judged(cells + step))[0] > loss and abs(step).max() > 1e-9:
             step /= 2
         cells, gain, (loss, wrong, shares) = cells + step, loss - tried[0], tried
