@@ -32,7 +32,7 @@ from sdml.sources.list_files import read_paths
 from sdml.store.corpus import labelled
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.state import list_entries, listings
+from sdml.store.state.lists import list_entries, listings
 from sdml.text.reading import read
 
 sys.path.append(str(Path(__file__).parent.parent / "tests" / "lists"))

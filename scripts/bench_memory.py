@@ -29,7 +29,7 @@ from sdml.post import Post
 from sdml.settings.model import ModelSettings
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 
 DELAY = 20
 # Posts are scored this many at a time, so a label comes between DELAY and DELAY + STEP posts after its spam.

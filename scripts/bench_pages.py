@@ -17,7 +17,10 @@ import requests
 from sdml.model.score import Score
 from sdml.post import Post
 from sdml.store.database import Storage
-from sdml.store.state import daemon_state, labels, recording, reported, scanned
+from sdml.store.state.charcoal import reported
+from sdml.store.state.daemon import daemon_state
+from sdml.store.state.posts import recording, scanned
+from sdml.store.state.review import labels
 
 MONTH = 30 * 86400
 CONFIG = """database = "sdml.db"

@@ -15,8 +15,8 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from sdml.text import popularity, shared_hosts
-from sdml.text.hosts import normal_host, registered_domain
+from sdml.text.urls import popularity, shared_hosts
+from sdml.text.urls.hosts import normal_host, registered_domain
 
 
 def hosts_of(wheel, name):

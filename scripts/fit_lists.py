@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from starter_data import examples
 
 from sdml.lists.imported import IMPORTED_LISTS
-from sdml.lists.matcher import Lists
+from sdml.lists.matching.matcher import Lists
 from sdml.lists.smokedetector import read_list
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.scorer import Scorer

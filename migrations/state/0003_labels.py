@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from sdml.post import Post
-from sdml.store.state import readings
+from sdml.store.state.posts import readings
 
 revision = "0003"
 down_revision = "0002"

@@ -62,9 +62,9 @@ def upgrade() -> None:
 
 
 def _converted(rule: sa.Row) -> dict[str, object]:
-    from sdml.lists.needles import squeeze
+    from sdml.lists.matching.needles import squeeze
     from sdml.text.folding import fold
-    from sdml.text.hosts import normal_host
+    from sdml.text.urls.hosts import normal_host
 
     key = fold(rule.value)
     if rule.kind == "domain":

@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
-from sdml.store.state import steady_clock
+from sdml.store.state.daemon import steady_clock
 
 
 class Clock:

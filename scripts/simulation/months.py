@@ -15,7 +15,7 @@ from prometheus_client import REGISTRY
 from sdml.clock import DAY, HOUR
 from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.demo.stackexchange import StandIn
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 from simulation.clock import Clock
 from simulation.incidents import Incidents
 from simulation.rig import Rig

@@ -13,7 +13,7 @@ from sdml.demo.metasmoke import timestamp
 from sdml.demo.network import frame_of
 from sdml.post import Post
 from sdml.review.desk import new_action
-from sdml.store.state.decisions import Seen
+from sdml.store.state.review.decisions import Seen
 
 SITES = {"stackoverflow.com": 5, "superuser.com": 2, "askubuntu.com": 2, "cooking.stackexchange.com": 1}
 OPERATORS = ("ada", "bo", "cy")

@@ -42,7 +42,7 @@ def metasmoke(app: App, who: str | None, code: str | None, send_labels: bool | N
     from sdml.review.operators.terminal import at_terminal
     from sdml.sources.metasmoke.writes import approval_address, redeem
     from sdml.store.credentials import Credentials, MetasmokeAccount
-    from sdml.store.state import labels
+    from sdml.store.state.review import labels
 
     identity, settings = at_terminal(app.storage.state, who), app.settings.metasmoke
     credentials, name = Credentials(app.settings.database), identity.name

@@ -96,9 +96,9 @@ def fetch(app: App, source: str | None, since: datetime | None, requests: int | 
       sdml fetch metasmoke --since 2024-05-01
       sdml fetch ordinary --requests 1000
     """
-    from sdml.pipeline.fetch import fetch_all
-    from sdml.pipeline.fetch_metasmoke import fetch_metasmoke
-    from sdml.pipeline.fetch_ordinary import fetch_ordinary
+    from sdml.pipeline.fetching.all_sources import fetch_all
+    from sdml.pipeline.fetching.metasmoke import fetch_metasmoke
+    from sdml.pipeline.fetching.ordinary import fetch_ordinary
 
     if since and source != "metasmoke":
         raise click.UsageError("--since goes with 'sdml fetch metasmoke'.")

@@ -11,7 +11,7 @@ from sdml.text.printable import printable
 
 if TYPE_CHECKING:
     from sdml.review.lists.updates import ListUpdate
-    from sdml.store.state.listings import Listing
+    from sdml.store.state.lists.listings import Listing
 
 
 @click.group(invoke_without_command=True)
@@ -23,7 +23,7 @@ def lists(ctx: click.Context, as_json: bool, imported: bool) -> None:
     if ctx.invoked_subcommand:
         return
     from sdml.store.current_lists import CurrentLists
-    from sdml.store.state import listings
+    from sdml.store.state.lists import listings
 
     app: App = ctx.obj
     CurrentLists(app.storage, app.settings.model).settled()
@@ -89,7 +89,7 @@ def export(app: App) -> None:
       sdml lists export > entries.jsonl
     """
     from sdml.lists.exchange import exported
-    from sdml.store.state import listings
+    from sdml.store.state.lists import listings
 
     with app.storage.state.read() as connection:
         lines = [f"{exported(each.entry, each.who, each.at)}\n" for each in listings.own(connection)]

@@ -38,7 +38,7 @@ def _adding(action: str, summary: str, example: str, other: str) -> click.Comman
         from sdml.review.lists.notices import notices
         from sdml.review.operators.terminal import at_terminal
         from sdml.review.wording import heading
-        from sdml.store.state import list_entries, listings
+        from sdml.store.state.lists import list_entries, listings
 
         entry, state = make_entry(kind, value, action, site), app.storage.state
         name = at_terminal(state, who).name

@@ -58,7 +58,7 @@ def refresh(ctx: click.Context, force: bool) -> None:
 
     If a fetch fails, the model is still built from what is stored, and the exit status is 1.
     """
-    from sdml.pipeline.fetch import fetch_all
+    from sdml.pipeline.fetching.all_sources import fetch_all
 
     app: App = ctx.obj
     failures = []

@@ -50,7 +50,7 @@ def add(app: App, name: str) -> None:
 def list_(app: App, as_json: bool) -> None:
     """List the operators, and when each was added."""
     from sdml.review.wording import iso_time
-    from sdml.store.state.operators import everyone
+    from sdml.store.state.review.operators import everyone
 
     with app.storage.state.read() as connection:
         found = [(operator.name, iso_time(operator.added_at)) for operator in everyone(connection)]
@@ -66,7 +66,7 @@ def list_(app: App, as_json: bool) -> None:
 def remove(app: App, name: str) -> None:
     """Remove an operator and sign them out. Their labels stay, under their name."""
     from sdml.review.operators import accounts
-    from sdml.store.state.operators import exist
+    from sdml.store.state.review.operators import exist
 
     name = accounts.stored_name(app.storage.state, name)
     accounts.remove(app.storage.state, name)

@@ -112,7 +112,7 @@ def label(app: App, link: str, choice: Any, who: str | None, refetch: bool, if_u
     """
     from sdml.review.operators.terminal import at_terminal
     from sdml.review.wording import heading
-    from sdml.store.state.decisions import LABEL_WORDS, describe
+    from sdml.store.state.review.decisions import LABEL_WORDS, describe
     from sdml.text.printable import printable
 
     desk, identity = _desk(app), at_terminal(app.storage.state, who)

@@ -58,7 +58,7 @@ def score(app: App, source: str, as_json: bool, explain: bool, site: str | None)
 def _fetch(app: App, link: str) -> "Post":
     from sdml.sources.stackexchange.api import StackExchange
     from sdml.sources.stackexchange.links import parse_link
-    from sdml.store.state.limiter import Limiter
+    from sdml.store.state.daemon.limiter import Limiter
 
     settings = app.settings.stackexchange
     return StackExchange(settings, Limiter(app.storage.state, settings)).post(parse_link(link))

@@ -16,7 +16,7 @@ class ListEntry(msgspec.Struct, frozen=True, gc=False, array_like=True):
     action: str
     site: str = ""  # empty for the whole network
     source: str = ""  # the SmokeDetector list that it came from; empty for the operators' own
-    needles: str = ""  # see `sdml.lists.needles`
+    needles: str = ""  # see `sdml.lists.matching.needles`
     id: int = 0  # zero until it is stored
     simplified: bool = False  # stored by release 0.1.0, which dropped accents, signs and paths
 

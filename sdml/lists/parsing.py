@@ -6,13 +6,13 @@ from shlex import quote
 
 from sdml.errors import SdmlError
 from sdml.lists.entries import ACTIONS, KINDS, ListEntry
-from sdml.lists.needles import squeeze
-from sdml.lists.phrases import phrase_key
+from sdml.lists.matching.needles import squeeze
+from sdml.lists.matching.phrases import phrase_key
 from sdml.lists.regexes.compiling import checked_needles
 from sdml.text.folding import fold
-from sdml.text.hosts import readable_host
-from sdml.text.links import link_key, parse_url
 from sdml.text.phones import phone_key
+from sdml.text.urls.hosts import readable_host
+from sdml.text.urls.links import link_key, parse_url
 
 LONGEST_ENTRY = 500
 # Without its country code and leading zeros.

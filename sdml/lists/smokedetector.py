@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sdml.errors import SdmlError
 from sdml.lists.entries import ListEntry, SignedEntry
 from sdml.lists.imported import IMPORTED_LISTS
-from sdml.lists.numbers import digit_forms, national_key
+from sdml.lists.matching.numbers import digit_forms, national_key
 from sdml.lists.regexes.compiling import checked_needles
 
 # Only a line feed ends a line: entries hold other characters that `splitlines` would break at.

@@ -32,8 +32,8 @@ from sdml.sources.stackexchange.api import StackExchange
 from sdml.store import notes
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage, StorageError
-from sdml.store.state.daemon_state import sole_daemon
-from sdml.store.state.limiter import Limiter
+from sdml.store.state.daemon.daemon_state import sole_daemon
+from sdml.store.state.daemon.limiter import Limiter
 from sdml.workers import Worker, running
 
 log = structlog.get_logger()

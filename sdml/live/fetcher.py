@@ -13,7 +13,7 @@ from sdml.quota import Quota, QuotaSpent
 from sdml.sources.stackexchange.api import ApiError, ApiRefused, KeyRefused, Page, StackExchange
 from sdml.sources.stackexchange.items import Revision
 from sdml.store.database import StorageError
-from sdml.store.state.limiter import Limiter
+from sdml.store.state.daemon.limiter import Limiter
 
 IDLE_SECONDS = 0.1
 LONGEST_PAUSE = 120

@@ -15,7 +15,7 @@ from sdml.model.scorer import Scorer
 from sdml.post import Post
 from sdml.store import flags
 from sdml.store.current import CurrentModel
-from sdml.store.state.scanned import Stage
+from sdml.store.state.posts.scanned import Stage
 
 log = structlog.get_logger()
 # A call to the scorer has a fixed cost, so for a few previews one pass with clues beats two.

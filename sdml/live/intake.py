@@ -12,8 +12,8 @@ from sdml.live.schedule.jobs import Job, Timing
 from sdml.model.score import Score
 from sdml.store import flags
 from sdml.store.current import CurrentModel
-from sdml.store.state import scanned
-from sdml.store.state.scanned import Known, Scan
+from sdml.store.state.posts import scanned
+from sdml.store.state.posts.scanned import Known, Scan
 
 SUSPICIOUS_FROM = 0.1
 MOST_AT_ONCE = 200

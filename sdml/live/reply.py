@@ -8,7 +8,7 @@ from sdml.live.schedule.jobs import EVENTS, Batch
 from sdml.post import Post
 from sdml.sources.stackexchange.api import Page
 from sdml.sources.stackexchange.items import Revision, posts_of
-from sdml.store.state.scanned import Known
+from sdml.store.state.posts.scanned import Known
 
 Stored = Mapping[str, Known]  # by `Post.key`
 

@@ -18,8 +18,8 @@ from sdml.quota import Quota
 from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.database import Database
-from sdml.store.state import scanned
-from sdml.store.state.scanned import Scan
+from sdml.store.state.posts import scanned
+from sdml.store.state.posts.scanned import Scan
 
 
 class Scanner:

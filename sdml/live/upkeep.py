@@ -11,8 +11,8 @@ from sdml.settings import Settings
 from sdml.store import notes
 from sdml.store.database import Storage, StorageError
 from sdml.store.models.prepared import active_model
-from sdml.store.state import scanned
-from sdml.store.state.daemon_state import Problem
+from sdml.store.state.daemon.daemon_state import Problem
+from sdml.store.state.posts import scanned
 
 EXPIRED_AT_ONCE = 200
 STALE_DAYS = 30

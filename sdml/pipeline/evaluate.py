@@ -17,8 +17,8 @@ from sdml.settings.model import ModelSettings
 from sdml.store.corpus import analysis
 from sdml.store.database import Storage
 from sdml.store.models.starter import load_starter
-from sdml.store.state.corrections import corrections
-from sdml.store.state.labels import last_revision
+from sdml.store.state.review.corrections import corrections
+from sdml.store.state.review.labels import last_revision
 
 
 def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluation, list[Curve]]:

@@ -9,7 +9,7 @@ import msgspec
 
 from sdml.post import Post
 from sdml.store.database import Storage
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 
 # The state database's lock also holds up flags, so it is taken for this many labels at a time.
 WRITTEN_AT_ONCE = 200

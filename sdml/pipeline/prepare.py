@@ -26,8 +26,8 @@ from sdml.store.current import suits
 from sdml.store.database import Storage
 from sdml.store.models import prepared
 from sdml.store.models.starter import load_starter, starter_version
-from sdml.store.state.corrections import corrections
-from sdml.store.state.labels import last_revision
+from sdml.store.state.review.corrections import corrections
+from sdml.store.state.review.labels import last_revision
 from sdml.text.tokens import TOKENIZER
 
 

@@ -9,7 +9,7 @@ from sdml.pipeline.parallel import in_parallel
 from sdml.post import Post
 from sdml.store.corpus import analysis
 from sdml.store.database import Storage
-from sdml.store.state.corrections import Corrections
+from sdml.store.state.review.corrections import Corrections
 from sdml.text.reading import Reading, batches, read
 
 

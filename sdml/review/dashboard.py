@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sdml.clock import DAY, HOUR, MINUTE, duration
 from sdml.review.desk import Desk
-from sdml.store.state import tallies
+from sdml.store.state.posts import tallies
 
 TOP = 8
 DELAYS = {

@@ -17,11 +17,12 @@ from sdml.sources.stackexchange.links import PostLink, is_on_network, parse_link
 from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage, StorageError
-from sdml.store.state import decisions, labels, scanned, search
-from sdml.store.state.decisions import Seen, Undone
-from sdml.store.state.labels import Judgement, Labelling
-from sdml.store.state.limiter import Limiter
-from sdml.store.state.search import Filter, ScannedPost, Standing
+from sdml.store.state.daemon.limiter import Limiter
+from sdml.store.state.posts import scanned, search
+from sdml.store.state.posts.search import Filter, ScannedPost, Standing
+from sdml.store.state.review import decisions, labels
+from sdml.store.state.review.decisions import Seen, Undone
+from sdml.store.state.review.labels import Judgement, Labelling
 
 # How many of the newest are in view. Unsure posts can outnumber flags, so they must not crowd them out.
 IN_VIEW: dict[Standing, int] = {"spam": 100, "unsure": 30}

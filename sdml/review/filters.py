@@ -10,10 +10,10 @@ import msgspec
 
 from sdml.clock import DAY, HOUR, MINUTE
 from sdml.errors import SdmlError
-from sdml.store.state.readings import contacts_for
-from sdml.store.state.search import Filter, Standing
-from sdml.text.links import parse_url
+from sdml.store.state.posts.readings import contacts_for
+from sdml.store.state.posts.search import Filter, Standing
 from sdml.text.printable import printable
+from sdml.text.urls.links import parse_url
 
 LONGEST_FILTER = 200
 _SECONDS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}

@@ -9,8 +9,8 @@ from typing import Any, TextIO
 
 from sdml.review.wording import badges, heading, iso_time, percent
 from sdml.store.database import Database
-from sdml.store.state import search
-from sdml.store.state.search import Filter, ScannedPost
+from sdml.store.state.posts import search
+from sdml.store.state.posts.search import Filter, ScannedPost
 from sdml.text.printable import printable
 
 COLUMNS = (

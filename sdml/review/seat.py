@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 
 from sdml.review.desk import Desk, Wave
 from sdml.store.database import StorageError
-from sdml.store.state import decisions, labels, search, seats
-from sdml.store.state.search import Filter, ScannedPost
+from sdml.store.state.posts import search
+from sdml.store.state.posts.search import Filter, ScannedPost
+from sdml.store.state.review import decisions, labels, seats
 
 MOST_ENTRIES = 50
 

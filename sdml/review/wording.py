@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from sdml.clock import duration as duration
 from sdml.post import Post
-from sdml.store.state.decisions import LABEL_WORDS as LABEL_WORDS
-from sdml.store.state.decisions import Undone, describe
-from sdml.store.state.search import MOST_COUNTED, ScannedPost
+from sdml.store.state.posts.search import MOST_COUNTED, ScannedPost
+from sdml.store.state.review.decisions import LABEL_WORDS as LABEL_WORDS
+from sdml.store.state.review.decisions import Undone, describe
 from sdml.text.markup import read_body
 
 

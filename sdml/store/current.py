@@ -17,8 +17,8 @@ from sdml.store.current_memory import CurrentMemory
 from sdml.store.database import Database, Storage, StorageError
 from sdml.store.models import prepared
 from sdml.store.models.starter import load_starter, starter_version
-from sdml.store.state.corrections import corrections, last_revision_in
-from sdml.store.state.labels import last_revision
+from sdml.store.state.review.corrections import corrections, last_revision_in
+from sdml.store.state.review.labels import last_revision
 
 # The counts of this many labels are saved, so that a new process need not tokenize them all again.
 LABELS_BETWEEN_SAVES = 200

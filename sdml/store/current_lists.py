@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 from sdml.errors import SdmlError
 from sdml.lists.entries import ListEntry
-from sdml.lists.matcher import Lists
-from sdml.lists.time_limits import TimeLimits
+from sdml.lists.matching.matcher import Lists
+from sdml.lists.matching.time_limits import TimeLimits
 from sdml.settings.model import ModelSettings
 from sdml.store.database import Database, Storage
 from sdml.store.hit_counting import count_hits, uncounted
-from sdml.store.state import list_entries, list_hits
-from sdml.store.state.list_entries import HITS_SHARD
+from sdml.store.state.lists import list_entries, list_hits
+from sdml.store.state.lists.list_entries import HITS_SHARD
 from sdml.text.printable import printable
 
 if TYPE_CHECKING:
-    from sdml.lists.index import EntryIndex
+    from sdml.lists.matching.index import EntryIndex
 
 # This much is done before `get` returns, so that an operator's own change shows at once. Each takes up to
 # 20 ms. More, as after a sync, is done on another thread while scoring goes on with the lists as they were.
@@ -71,7 +71,7 @@ class CurrentLists:
                 if shard == HITS_SHARD:
                     labelled = list_hits.by_entry(connection)
                 elif entries := list_entries.in_shard(connection, shard):
-                    from sdml.lists.index import EntryIndex
+                    from sdml.lists.matching.index import EntryIndex
 
                     shards[shard] = EntryIndex(entries)
         indexes = tuple(shards[shard] for shard in sorted(shards))

@@ -14,8 +14,8 @@ from sdml.settings.model import ModelSettings
 from sdml.store.corpus.labelled import decode_post, posts
 from sdml.store.database import Database, Storage, StorageError
 from sdml.store.models import prepared
-from sdml.store.state import labels
 from sdml.store.state.memory import remembered, wave_members
+from sdml.store.state.review import labels
 from sdml.text.reading import read
 from sdml.text.words import Array
 

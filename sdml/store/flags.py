@@ -12,8 +12,8 @@ from sdml.model.score import Score
 from sdml.model.scorer import Scorer
 from sdml.post import Post
 from sdml.store.database import Database
-from sdml.store.state import recording, scanned
-from sdml.store.state.scanned import Origin, Scan, Stage
+from sdml.store.state.posts import recording, scanned
+from sdml.store.state.posts.scanned import Origin, Scan, Stage
 
 FlagEvent = Literal["flag", "confirmed", "withdrawn"]
 

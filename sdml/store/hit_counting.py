@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from sdml.lists.matcher import Lists
-from sdml.lists.time_limits import TimeLimits
+from sdml.lists.matching.matcher import Lists
+from sdml.lists.matching.time_limits import TimeLimits
 from sdml.store.database import Database
-from sdml.store.state import labels, list_entries, list_hits
-from sdml.store.state.labels import Labelling
-from sdml.store.state.list_hits import Counted, LabelledHit
+from sdml.store.state.lists import list_entries, list_hits
+from sdml.store.state.lists.list_hits import Counted, LabelledHit
+from sdml.store.state.review import labels
+from sdml.store.state.review.labels import Labelling
 from sdml.text.reading import read
 
 # A new entry is tried on the posts of this many of the latest labels, which takes a few seconds at most.

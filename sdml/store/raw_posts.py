@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select, text
 
 from sdml.post import Label, Post
 from sdml.store.corpus import labelled
-from sdml.store.state import scanned
+from sdml.store.state.posts import scanned
 
 ROWS_AT_ONCE = 200
 _SCANNED = text(

@@ -12,9 +12,9 @@ from sdml.text.contacts.search import as_written, search
 from sdml.text.contacts.targets import with_targets
 from sdml.text.folding import unmask
 from sdml.text.folding.spacing import close_up
-from sdml.text.links import Link, may_redirect, redirects
 from sdml.text.markup import CODE_FOLLOWS, Target, read_body, without_marks
 from sdml.text.phones import numbers_in
+from sdml.text.urls.links import Link, may_redirect, redirects
 
 # Stack Exchange allows 150 characters of title and 65,536 of body source.
 LONGEST_TITLE = 300

@@ -14,7 +14,7 @@ import requests
 from sdml.demo.loopback import Answer
 from sdml.demo.metasmoke import timestamp
 from sdml.errors import SdmlError
-from sdml.pipeline import fetch_metasmoke as fetching
+from sdml.pipeline.fetching import metasmoke as fetching
 from sdml.post import Post
 from sdml.settings.data import MetasmokeSettings
 from sdml.settings.load import load_settings

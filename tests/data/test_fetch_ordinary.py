@@ -3,9 +3,9 @@
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
-from sdml.pipeline.site_walk import SURVIVAL_SECONDS, TOP_UP_SECONDS, Walk, next_round
+from sdml.pipeline.fetching.site_walk import SURVIVAL_SECONDS, TOP_UP_SECONDS, Walk, next_round
 from sdml.post import Post
-from sdml.store.state.scanned import posts as scanned
+from sdml.store.state.posts.scanned import posts as scanned
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 

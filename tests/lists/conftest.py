@@ -8,7 +8,7 @@ from sdml.post import Post
 from sdml.settings.model import ModelSettings
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 
 HONEST = "I had the same error after the update, and {} sorted it out for me in a few minutes."
 

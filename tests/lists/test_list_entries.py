@@ -13,12 +13,12 @@ from alembic.config import Config
 from sqlalchemy import create_engine
 
 from sdml.errors import SdmlError
-from sdml.lists.matcher import Lists
+from sdml.lists.matching.matcher import Lists
+from sdml.lists.matching.traces import could_hit
 from sdml.lists.parsing import entry_for_contact, make_entry
-from sdml.lists.traces import could_hit
 from sdml.post import Post
 from sdml.store.database import MIGRATIONS
-from sdml.store.state import list_entries
+from sdml.store.state.lists import list_entries
 from sdml.text.reading import read
 
 

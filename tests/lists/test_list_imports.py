@@ -11,12 +11,12 @@ import pytest
 from plain_lists import RULES, PlainLists
 
 from sdml.clock import DAY
-from sdml.lists.matcher import Lists
+from sdml.lists.matching.matcher import Lists
 from sdml.lists.smokedetector import read_list
 from sdml.post import Post
 from sdml.review.lists.updates import nightly_sync
 from sdml.settings.load import load_settings
-from sdml.store.state import list_entries, listings
+from sdml.store.state.lists import list_entries, listings
 from sdml.text.reading import read
 
 FILES = {

@@ -5,7 +5,7 @@ import random
 import regex
 
 from sdml.errors import SdmlError
-from sdml.lists.needles import are_in, squeeze
+from sdml.lists.matching.needles import are_in, squeeze
 from sdml.lists.regexes.compiling import checked_needles
 from sdml.lists.regexes.outline import as_ascii, outline_test
 from sdml.lists.regexes.syntax import has_usual_flags, parse

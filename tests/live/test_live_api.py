@@ -15,7 +15,7 @@ from sdml.sources.stackexchange.api import ApiUnavailable, StackExchange
 from sdml.sources.stackexchange.items import posts_of
 from sdml.sources.stackexchange.links import parse_link
 from sdml.store.database import Storage
-from sdml.store.state.limiter import Limiter
+from sdml.store.state.daemon.limiter import Limiter
 
 
 @pytest.fixture

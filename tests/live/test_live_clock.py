@@ -6,7 +6,7 @@ from live_helpers import ham, query, spam
 from sdml.clock import DAY, HOUR, MINUTE
 from sdml.demo.stackexchange import Ban
 from sdml.settings.load import load_settings
-from sdml.store.state.limiter import Limiter
+from sdml.store.state.daemon.limiter import Limiter
 
 
 @pytest.mark.parametrize("steps", [[-HOUR], [30 * DAY, -30 * DAY]], ids=str)

@@ -5,7 +5,7 @@ import time
 from live_helpers import HAM_BODY, SITE, SPAM_BODY, answer, ham, spam, until
 from msgspec.structs import replace
 
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 
 
 def test_clear_spam_is_flagged_by_its_preview_before_any_request(live, stand_in):

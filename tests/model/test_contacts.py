@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdml.post import Post
-from sdml.text.links import link_key, named_host, parse_url
 from sdml.text.phones import phone_key
-from sdml.text.popularity import FAMOUS, OBSCURE, popularities
 from sdml.text.reading import read
+from sdml.text.urls.links import link_key, named_host, parse_url
+from sdml.text.urls.popularity import FAMOUS, OBSCURE, popularities
 
 
 def reading(body):

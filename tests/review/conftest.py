@@ -18,7 +18,7 @@ from sdml.settings.load import load_settings
 from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.state import recording, scanned, search
+from sdml.store.state.posts import recording, scanned, search
 
 CHROMIUM_FLAGS = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 PATIENCE_SECONDS = 30

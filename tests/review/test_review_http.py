@@ -14,7 +14,8 @@ from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.errors import SdmlError
 from sdml.review.web.guard import guarded
 from sdml.settings.review import WebSettings
-from sdml.store.state import daemon_state, scanned
+from sdml.store.state.daemon import daemon_state
+from sdml.store.state.posts import scanned
 
 pytestmark = pytest.mark.usefixtures("pinned_scores")
 

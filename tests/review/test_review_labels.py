@@ -19,8 +19,9 @@ from sdml.post import Post
 from sdml.review.filters import read_filter, waiting
 from sdml.store import flags
 from sdml.store.database import MIGRATIONS, Database
-from sdml.store.state import decisions, labels, scanned, search, tallies
-from sdml.store.state.decisions import AlreadyDecided, Seen, TextChanged
+from sdml.store.state.posts import scanned, search, tallies
+from sdml.store.state.review import decisions, labels
+from sdml.store.state.review.decisions import AlreadyDecided, Seen, TextChanged
 
 SPAM = Score(0.98, 0.02, 3.9, "spam")
 EVER = range(0, 2**40, 2**40)

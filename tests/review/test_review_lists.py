@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 
 from sdml.lists.parsing import make_entry
 from sdml.lists.smokedetector import read_list
-from sdml.store.state import labels, list_entries, listings
+from sdml.store.state.lists import list_entries, listings
+from sdml.store.state.review import labels
 
 ADVERT = '<p>Get <a href="https://zorblax.example">it</a>, see https://github.com or call 1-800-555-0199.</p>'
 

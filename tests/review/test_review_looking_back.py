@@ -9,7 +9,8 @@ from sdml.clock import DAY, HOUR
 from sdml.post import Post
 from sdml.review.looking_back.workers import looking_back
 from sdml.review.waves import group
-from sdml.store.state import labels, search
+from sdml.store.state.posts import search
+from sdml.store.state.review import labels
 
 WORDINGS = (
     "I had the same error after the update. Reinstalling the driver fixed it for me. {}",

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from sdml.model.memory import shelves
 from sdml.post import Post
 from sdml.store import current_memory
-from sdml.store.state import labels
 from sdml.store.state.memory import remembered
+from sdml.store.state.review import labels
 from sdml.text.copies.index import near_copies
 from sdml.text.copies.minhash import sketch
 from sdml.text.reading import read

@@ -17,7 +17,7 @@ from sdml.review.operators.identity import Identity, local_account
 from sdml.review.operators.terminal import at_terminal
 from sdml.settings.load import load_settings
 from sdml.store.credentials import Credentials, MetasmokeAccount
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 
 PASSWORD, SHARED = "correct hörse", "open sesame"
 AS_BROWSER = {"Accept": "text/html"}

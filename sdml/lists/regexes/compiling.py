@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 import regex
 
 from sdml.errors import SdmlError
-from sdml.lists.needles import squeeze
+from sdml.lists.matching.needles import squeeze
 from sdml.lists.regexes.outline import as_ascii, outline_test
 from sdml.lists.regexes.required_text import needles_of_tree
 from sdml.lists.regexes.syntax import NAMED_LISTS, has_usual_flags, least_repeats, parse

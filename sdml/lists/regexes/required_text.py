@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sdml.lists.needles import squeeze
+from sdml.lists.matching.needles import squeeze
 from sdml.lists.regexes.syntax import nodes
 
 MOST_ALTERNATIVES = 24

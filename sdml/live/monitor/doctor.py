@@ -22,7 +22,7 @@ from sdml.sources.stackexchange.feed import Feed, FeedError
 from sdml.store.backup import check_integrity
 from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
-from sdml.store.state.limiter import Limiter
+from sdml.store.state.daemon.limiter import Limiter
 
 LOW_DISK_BYTES = 500 * 10**6
 PATIENCE = 20  # seconds, which a usual backoff fits in

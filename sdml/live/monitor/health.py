@@ -10,7 +10,7 @@ import structlog
 from sdml.errors import SdmlError
 from sdml.live.monitor.flow import Flow
 from sdml.store.database import StorageError
-from sdml.store.state.daemon_state import Problem
+from sdml.store.state.daemon.daemon_state import Problem
 
 log = structlog.get_logger()
 Count = Literal["events", "checked", "dropped", "posts", "flags", "requests", "bad_frames", "set_aside"]

@@ -15,9 +15,9 @@ from sdml.live.monitor.health import Count, Health
 from sdml.live.schedule.backlog import Backlog
 from sdml.live.schedule.jobs import Timing
 from sdml.store.database import Storage
-from sdml.store.state import daemon_state
-from sdml.store.state.daemon_state import Problem, Pulse, Status
-from sdml.store.state.limiter import Limiter
+from sdml.store.state.daemon import daemon_state
+from sdml.store.state.daemon.daemon_state import Problem, Pulse, Status
+from sdml.store.state.daemon.limiter import Limiter
 
 HISTORY_DAYS = 30
 WARN_OF_UNCHECKED_FROM = 0.05

@@ -11,9 +11,9 @@ from sdml.settings import Settings
 from sdml.store.corpus import labelled
 from sdml.store.database import Storage
 from sdml.store.models.prepared import active_model
-from sdml.store.state import scanned
-from sdml.store.state.daemon_state import Problem, is_daemon_running, read_status
-from sdml.store.state.limiter import Limiter
+from sdml.store.state.daemon.daemon_state import Problem, is_daemon_running, read_status
+from sdml.store.state.daemon.limiter import Limiter
+from sdml.store.state.posts import scanned
 
 ASTRAY = (
     "A daemon is running, but has stored nothing in this database. Unless it is just starting or stopping, "

@@ -16,8 +16,8 @@ from sdml.live.schedule.traffic import Activity, Traffic
 from sdml.quota import Quota
 from sdml.settings.live import SitesSettings
 from sdml.store.database import Database
-from sdml.store.state import jobs
-from sdml.store.state.steady_clock import SteadyClock
+from sdml.store.state.daemon import jobs
+from sdml.store.state.daemon.steady_clock import SteadyClock
 
 
 @dataclass

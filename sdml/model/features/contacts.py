@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sdml.model.batch import Batch, once
 from sdml.model.features.feature import Evidence, Feature, feature
 from sdml.model.views.mentions import Mention
-from sdml.text.popularity import FAMOUS, LARGE, OBSCURE, VISITED
+from sdml.text.urls.popularity import FAMOUS, LARGE, OBSCURE, VISITED
 
 # Spam links to well-known sites too, and a corpus holds far more spam than the network does.
 SPAM_PER_HAM = 10

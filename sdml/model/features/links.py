@@ -6,9 +6,9 @@ from collections.abc import Callable
 from sdml.model.batch import Batch
 from sdml.model.features.contacts import mention
 from sdml.model.features.feature import Evidence, Feature, feature
-from sdml.text.hosts import registered_domain
-from sdml.text.links import Link, named_host
-from sdml.text.popularity import WELL_KNOWN
+from sdml.text.urls.hosts import registered_domain
+from sdml.text.urls.links import Link, named_host
+from sdml.text.urls.popularity import WELL_KNOWN
 
 _INSTITUTION = re.compile(r"\.(edu|gov|ac|org)(\.\w\w)?$")
 _DOCUMENT = re.compile(r"\.(pdf|png|jpe?g|gif|txt|zip)$")

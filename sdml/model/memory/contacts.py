@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sdml.model.memory.shelves import Shelves, Tally
 from sdml.model.memory.weights import CERTAIN, CONTACT
-from sdml.text.popularity import OBSCURE, popularities
+from sdml.text.urls.popularity import OBSCURE, popularities
 from sdml.text.words import Array
 
 # Flagging an honest post costs more than missing spam, so it takes more than this many spam to outweigh one.

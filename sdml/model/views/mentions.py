@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.views.view import one_line
-from sdml.text.links import Link
-from sdml.text.popularity import popularities
 from sdml.text.reading import Field, Reading
+from sdml.text.urls.links import Link
+from sdml.text.urls.popularity import popularities
 
 # A pitch is the text around a contact, in characters before and after its end.
 PITCH_BEFORE, PITCH_AFTER = 150, 40

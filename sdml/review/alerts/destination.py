@@ -13,7 +13,7 @@ from sdml.review.alerts.herald import Herald
 from sdml.review.alerts.message import message
 from sdml.review.desk import Desk
 from sdml.settings.review import AlertSettings
-from sdml.store.state.daemon_state import Problem
+from sdml.store.state.daemon.daemon_state import Problem
 
 Problems = Callable[[], Mapping[Problem, str]]  # those that stand now
 

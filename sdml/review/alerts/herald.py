@@ -8,8 +8,9 @@ from itertools import islice
 
 from sdml.clock import DAY, HOUR, has_passed
 from sdml.review.desk import Desk, Wave
-from sdml.store.state import alerts, search
-from sdml.store.state.search import Filter, ScannedPost
+from sdml.store.state.posts import search
+from sdml.store.state.posts.search import Filter, ScannedPost
+from sdml.store.state.review import alerts
 
 # A flag waits this long for the rest of its wave.
 GATHER_SECONDS = 5

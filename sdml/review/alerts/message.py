@@ -4,7 +4,7 @@ import re
 
 from sdml.review.desk import Wave
 from sdml.review.wording import byline, heading, percent
-from sdml.store.state.search import ScannedPost
+from sdml.store.state.posts.search import ScannedPost
 from sdml.text.printable import printable
 
 MOST_LISTED = 10

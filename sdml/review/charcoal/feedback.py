@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from sdml.store import notes
 from sdml.store.credentials import MetasmokeAccount
 from sdml.store.database import Database
-from sdml.store.state import labels
 from sdml.store.state.charcoal import outbox
 from sdml.store.state.charcoal.outbox import Write, WriteAction
-from sdml.store.state.labels import Judgement, Labelling
+from sdml.store.state.review import labels
+from sdml.store.state.review.labels import Judgement, Labelling
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

@@ -9,9 +9,9 @@ from sdml.errors import SdmlError
 from sdml.review.desk import Desk
 from sdml.review.operators.identity import Identity
 from sdml.store.credentials import Credentials, MetasmokeAccount
-from sdml.store.state import scanned, search
 from sdml.store.state.charcoal import outbox
 from sdml.store.state.charcoal.outbox import Write, WriteAction
+from sdml.store.state.posts import scanned, search
 
 UNDO_SECONDS = 10
 REPORT_WARNING = "SmokeDetector will report it in your name, and blacklist its author."

@@ -6,9 +6,9 @@ from sdml.review.desk import IN_VIEW
 from sdml.sources.metasmoke import rows
 from sdml.sources.metasmoke.api import Metasmoke
 from sdml.store.database import Database
-from sdml.store.state import reported, search
-from sdml.store.state.charcoal import heard
-from sdml.store.state.search import Filter, ScannedPost
+from sdml.store.state.charcoal import heard, reported
+from sdml.store.state.posts import search
+from sdml.store.state.posts.search import Filter, ScannedPost
 
 SOONEST_RECHECK = 15
 WATCHED = (

@@ -14,10 +14,11 @@ from sdml.review.charcoal.texts import same_text
 from sdml.sources.metasmoke import rows
 from sdml.sources.metasmoke.api import Metasmoke, MetasmokeUnavailable
 from sdml.store.database import Database
-from sdml.store.state import labels, reported, search
-from sdml.store.state.charcoal import heard
+from sdml.store.state.charcoal import heard, reported
 from sdml.store.state.charcoal.heard import HeardReport
-from sdml.store.state.labels import Judgement
+from sdml.store.state.posts import search
+from sdml.store.state.review import labels
+from sdml.store.state.review.labels import Judgement
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection

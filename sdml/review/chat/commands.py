@@ -12,8 +12,8 @@ from sdml.review.chat.list_commands import add_entry, remove_entry
 from sdml.review.chat.parsing import FORCE, ChatCommand, ReplyWord
 from sdml.review.desk import Desk
 from sdml.review.wording import LABEL_WORDS, counted
-from sdml.store.state.decisions import AlreadyDecided, TextChanged
-from sdml.store.state.labels import Judgement
+from sdml.store.state.review.decisions import AlreadyDecided, TextChanged
+from sdml.store.state.review.labels import Judgement
 
 NAMES = {"help", "alive", "scan", "test", "watch", "block", "unwatch", "unblock"}
 OPEN_TO_ALL = {"help", "alive", "why"}

@@ -8,7 +8,7 @@ from sdml.review.desk import Desk
 from sdml.review.lists import hits
 from sdml.review.lists.notices import notices
 from sdml.review.lists.unlisting import unlist
-from sdml.store.state import list_entries, listings
+from sdml.store.state.lists import list_entries, listings
 
 
 def add_entry(desk: Desk, command: ChatCommand, who: str) -> str:

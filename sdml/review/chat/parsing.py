@@ -4,7 +4,7 @@ import re
 from html import unescape
 from typing import Literal, NamedTuple
 
-from sdml.store.state.labels import Judgement
+from sdml.store.state.review.labels import Judgement
 
 Word = Judgement | Literal["naa", "undo", "why"]
 # SmokeDetector's words, and "undo". "tp-" is how metasmoke spells vandalism, but typed it is a silent "tp".

@@ -11,10 +11,10 @@ from sdml.lists.entries import ListEntry
 from sdml.lists.parsing import entry_for_contact
 from sdml.review.lists import hits
 from sdml.store.database import Storage
-from sdml.store.state import list_entries, listings
-from sdml.text.popularity import LARGE, popularity
+from sdml.store.state.lists import list_entries, listings
 from sdml.text.reading import Reading
-from sdml.text.shared_hosts import is_shared
+from sdml.text.urls.popularity import LARGE, popularity
+from sdml.text.urls.shared_hosts import is_shared
 
 MOST_CONTACTS = 8
 

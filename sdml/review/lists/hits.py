@@ -7,14 +7,14 @@ from typing import NamedTuple
 import msgspec
 
 from sdml.lists.entries import ListEntry
-from sdml.lists.matcher import Lists
-from sdml.lists.time_limits import TimeLimits
-from sdml.lists.traces import could_hit
+from sdml.lists.matching.matcher import Lists
+from sdml.lists.matching.time_limits import TimeLimits
+from sdml.lists.matching.traces import could_hit
 from sdml.post import Label, Post
 from sdml.store import raw_posts
 from sdml.store.corpus.labelled import decode_post
 from sdml.store.database import Storage
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 from sdml.text.reading import read
 
 # Of the scanned posts, and of each of the corpus's labels.

@@ -2,8 +2,8 @@
 
 from sdml.review.lists.hits import Preview
 from sdml.review.wording import iso_time
-from sdml.store.state.listings import Listing
-from sdml.text.shared_hosts import is_shared
+from sdml.store.state.lists.listings import Listing
+from sdml.text.urls.shared_hosts import is_shared
 
 
 def notices(typed_kind: str, preview: Preview, standing: Listing | None) -> list[str]:

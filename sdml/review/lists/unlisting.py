@@ -6,10 +6,10 @@ from sqlalchemy import Connection
 
 from sdml.errors import SdmlError
 from sdml.lists.entries import ListEntry
-from sdml.lists.matcher import Lists
+from sdml.lists.matching.matcher import Lists
 from sdml.lists.parsing import make_entry, site_name
 from sdml.post import Post
-from sdml.store.state import list_entries, listings
+from sdml.store.state.lists import list_entries, listings
 from sdml.text.reading import read
 
 

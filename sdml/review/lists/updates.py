@@ -17,7 +17,7 @@ from sdml.sources import list_files
 from sdml.sources.list_files import OWN, ListText
 from sdml.store import notes
 from sdml.store.database import Database
-from sdml.store.state import list_entries, listings
+from sdml.store.state.lists import list_entries, listings
 from sdml.workers import Worker
 
 log = structlog.get_logger()

@@ -10,9 +10,9 @@ from sdml.post import Post
 from sdml.store import flags
 from sdml.store.current import CurrentModel
 from sdml.store.database import Database
-from sdml.store.state import search
 from sdml.store.state.memory import recent
-from sdml.store.state.scanned import Scan
+from sdml.store.state.posts import search
+from sdml.store.state.posts.scanned import Scan
 
 log = structlog.get_logger()
 # Few, so that a preview never waits long for the interpreter.

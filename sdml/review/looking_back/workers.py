@@ -2,7 +2,7 @@
 
 import time
 
-from sdml.lists.matcher import Lists
+from sdml.lists.matching.matcher import Lists
 from sdml.model.memory.adviser import is_remembered
 from sdml.model.memory.entries import authors
 from sdml.review.looking_back import window
@@ -11,8 +11,9 @@ from sdml.review.looking_back.rescoring import Rescorer
 from sdml.store import notes
 from sdml.store.current import CurrentModel
 from sdml.store.database import Database
-from sdml.store.state import labels, list_entries
+from sdml.store.state.lists import list_entries
 from sdml.store.state.memory import recent, wave_members
+from sdml.store.state.review import labels
 from sdml.text.copies.minhash import sketch
 from sdml.text.reading import read
 from sdml.workers import Worker

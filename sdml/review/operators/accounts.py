@@ -9,8 +9,8 @@ from hashlib import sha256
 from sdml.errors import SdmlError
 from sdml.review.operators.identity import Identity, tidy_name
 from sdml.store.database import Database
-from sdml.store.state import operators
-from sdml.store.state.operators import Operator
+from sdml.store.state.review import operators
+from sdml.store.state.review.operators import Operator
 
 SHORTEST_PASSWORD = 8
 

@@ -13,8 +13,8 @@ from sdml.review.operators.accounts import digest
 from sdml.review.operators.guesses import Guesses
 from sdml.review.operators.identity import Identity, tidy_name
 from sdml.store.database import Database, StorageError
-from sdml.store.state import operators
-from sdml.store.state.operators import Operator
+from sdml.store.state.review import operators
+from sdml.store.state.review.operators import Operator
 
 SIGN_IN_SECONDS = 30 * 86400
 log = structlog.get_logger()

@@ -16,7 +16,7 @@ from sdml.review.desk import Wave
 from sdml.review.evidence import Highlighter, for_and_against
 from sdml.review.terminal.session import Session
 from sdml.review.wording import badges, byline, excerpt, heading, percent, posted_at, waiting_total
-from sdml.store.state.search import ScannedPost
+from sdml.store.state.posts.search import ScannedPost
 from sdml.text.markup import read_body
 from sdml.text.printable import printable
 

@@ -9,9 +9,9 @@ from sdml.review.desk import Desk, Wave, new_action
 from sdml.review.operators.identity import Identity
 from sdml.review.seat import Seat
 from sdml.review.wording import counted, undone_words
-from sdml.store.state.decisions import LABEL_WORDS, AlreadyDecided, Seen, TextChanged
-from sdml.store.state.labels import Judgement
-from sdml.store.state.search import Filter, ScannedPost
+from sdml.store.state.posts.search import Filter, ScannedPost
+from sdml.store.state.review.decisions import LABEL_WORDS, AlreadyDecided, Seen, TextChanged
+from sdml.store.state.review.labels import Judgement
 
 # Nobody reads a post sooner than this, so an earlier key was meant for the one before.
 GLANCE_SECONDS = 0.3

@@ -18,8 +18,8 @@ from sdml.review.web.context import IDENTITY
 from sdml.review.web.guard import wants_json
 from sdml.sources.stackexchange.api import ApiError, PostMissing
 from sdml.store.database import StorageError
-from sdml.store.state.daemon_state import read_status
-from sdml.store.state.decisions import Conflict
+from sdml.store.state.daemon.daemon_state import read_status
+from sdml.store.state.review.decisions import Conflict
 from sdml.text.printable import printable
 
 # For every route but the one that scores a batch.

@@ -15,10 +15,9 @@ from sdml.review.chat.lines import pieces
 from sdml.review.web.context import desk, identity
 from sdml.review.web.queue import Number, json_body
 from sdml.store import notes
-from sdml.store.state import reported
-from sdml.store.state.charcoal import heard, outbox, transcript
+from sdml.store.state.charcoal import heard, outbox, reported, transcript
 from sdml.store.state.charcoal.outbox import Write
-from sdml.store.state.search import ScannedPost
+from sdml.store.state.posts.search import ScannedPost
 
 routes = Blueprint("charcoal", __name__, url_prefix="/charcoal")
 MOST_SHOWN = 30

@@ -14,8 +14,8 @@ from sdml.post import Post
 from sdml.review.filters import read_filter
 from sdml.review.web.context import desk, identity
 from sdml.sources.stackexchange.api import PostMissing
-from sdml.store.state import decisions, labels
-from sdml.store.state.labels import Judgement
+from sdml.store.state.review import decisions, labels
+from sdml.store.state.review.labels import Judgement
 
 routes = Blueprint("check", __name__)
 CHECKS_KEPT = 200

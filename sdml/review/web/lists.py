@@ -16,8 +16,8 @@ from sdml.review.lists.contact_blocking import block_contacts, offers
 from sdml.review.lists.notices import notices
 from sdml.review.lists.updates import last_sync
 from sdml.review.web.context import desk, operator
-from sdml.store.state import list_entries, listings
-from sdml.store.state.listings import Listing
+from sdml.store.state.lists import list_entries, listings
+from sdml.store.state.lists.listings import Listing
 from sdml.text.reading import read
 
 routes = Blueprint("lists", __name__)

@@ -9,7 +9,7 @@ from sdml.review.dashboard import PERIODS, summarise
 from sdml.review.filters import read_filter
 from sdml.review.web import check
 from sdml.review.web.context import desk
-from sdml.store.state import search
+from sdml.store.state.posts import search
 
 routes = Blueprint("pages", __name__)
 routes.register_blueprint(check.routes)

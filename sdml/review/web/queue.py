@@ -13,8 +13,8 @@ from sdml.review.seat import QueueView, Seat
 from sdml.review.web.context import desk, identity, operator
 from sdml.review.web.slots import slot
 from sdml.review.wording import undone_words
-from sdml.store.state import decisions, labels
-from sdml.store.state.labels import Judgement
+from sdml.store.state.review import decisions, labels
+from sdml.store.state.review.labels import Judgement
 from sdml.text.printable import printable
 from sdml.text.reading import read
 

@@ -47,7 +47,7 @@ class KeyRefused(ApiRefused):
 
 
 class Turns(Protocol):
-    """What the client needs of `sdml.store.state.limiter.Limiter`."""
+    """What the client needs of `sdml.store.state.daemon.limiter.Limiter`."""
 
     def turn(self) -> AbstractContextManager[Turn]: ...
     def now(self) -> float: ...

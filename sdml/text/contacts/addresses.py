@@ -4,10 +4,10 @@ import re
 from collections.abc import Container, Iterator
 
 from sdml.text.contacts.bare_hosts import HINTED_ENDINGS, is_address
-from sdml.text.hosts import is_ending, normal_host, registered_domain
-from sdml.text.links import Link, parse_url
 from sdml.text.markup import CODE_FOLLOWS
 from sdml.text.patterns import lazy
+from sdml.text.urls.hosts import is_ending, normal_host, registered_domain
+from sdml.text.urls.links import Link, parse_url
 
 LINK_HINT = rf"://|www\.|\.рф|[a-z0-9]\.(?:[a-z]{{2,}}/|(?:{HINTED_ENDINGS})(?:$|[^a-z0-9_(]))"
 MAIL_HINT = r"@[a-z0-9-]+\.[a-z0-9]"

@@ -1,7 +1,7 @@
 """Telling a host that is written with no scheme from a file's name, an attribute or a missing space."""
 
-from sdml.text.hosts import SECOND_LEVELS
-from sdml.text.shared_hosts import is_shared
+from sdml.text.urls.hosts import SECOND_LEVELS
+from sdml.text.urls.shared_hosts import is_shared
 
 # Most endings are also words, attributes or file types, as in "user.name". These seldom are.
 _SURE_ENDINGS = frozenset(["com", "org", "net", "biz", "edu", "gov", "xyz", "ru", "uk", "example", "рф"])

@@ -12,9 +12,9 @@ from sdml.text.contacts.hints import DIGITS, HANDLE, LINK, MAIL, RESPELLED
 from sdml.text.contacts.numbers import phone_numbers
 from sdml.text.contacts.respelling import Respelled
 from sdml.text.folding import fold
-from sdml.text.links import Link, parse_url
 from sdml.text.patterns import lazy
 from sdml.text.scripts import UNSPACED
+from sdml.text.urls.links import Link, parse_url
 
 MOST_SPELLINGS = 3  # of one host
 Placed = tuple[str, int]  # a contact, and where in the text it ends

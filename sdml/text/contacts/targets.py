@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from sdml.text.contacts.addresses import mail_addresses
 from sdml.text.contacts.search import Placed
-from sdml.text.links import Link, parse_url
 from sdml.text.markup import TARGET, Target
 from sdml.text.phones import phone_key
+from sdml.text.urls.links import Link, parse_url
 
 
 def with_targets(

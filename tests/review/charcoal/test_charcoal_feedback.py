@@ -22,8 +22,8 @@ from sdml.review.charcoal.teaching import ask_and_teach, teach
 from sdml.review.filters import waiting
 from sdml.sources.metasmoke.api import Metasmoke
 from sdml.store.database import MIGRATIONS, Database
-from sdml.store.state import labels, reported
-from sdml.store.state.charcoal import heard, outbox
+from sdml.store.state.charcoal import heard, outbox, reported
+from sdml.store.state.review import labels
 
 OTHER = Volunteer(2, "another invented volunteer")
 UNSEEN = Post(

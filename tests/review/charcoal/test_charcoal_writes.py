@@ -22,7 +22,7 @@ from sdml.review.operators.identity import Identity, local_account
 from sdml.sources.metasmoke.writes import MetasmokeWriter
 from sdml.store.credentials import Credentials
 from sdml.store.state.charcoal import outbox
-from sdml.store.state.decisions import Seen
+from sdml.store.state.review.decisions import Seen
 
 ADA, BOB = Identity("ada", "operator"), Identity("bob", "operator")
 REPORT = "/api/v2.0/posts/report"

@@ -21,7 +21,7 @@ from sdml.settings.chat import ChatSettings
 from sdml.sources.chat.account import ChatAccount
 from sdml.sources.chat.room import Room
 from sdml.store.credentials import Credentials
-from sdml.store.state.search import ScannedPost
+from sdml.store.state.posts.search import ScannedPost
 
 ADA, STRANGER, MODERATOR = ChatUser(42, "ada"), ChatUser(43, "stranger"), ChatUser(44, "mod", True)
 HOSTILE = "@all [click](//evil.example) https://evil.example `x` *y*\n:1 !!/report &#64;mod " * 3

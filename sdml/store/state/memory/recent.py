@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select, tuple_
 
 from sdml.post import Post
-from sdml.store.state.readings import post_contacts, readings
-from sdml.store.state.scanned import post_of, posts
+from sdml.store.state.posts.readings import post_contacts, readings
+from sdml.store.state.posts.scanned import post_of, posts
 
 _UNDECIDED = (
     posts.c.label.is_(None) & posts.c.feedback.is_(None) & ~posts.c.deleted & (posts.c.verdict != "spam")

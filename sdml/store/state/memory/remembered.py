@@ -8,7 +8,7 @@ from sqlalchemy import Column, Connection, Integer, LargeBinary, MetaData, Table
 from sdml.model.memory.entries import Entries
 from sdml.model.memory.shelves import MOST_REMEMBERED
 from sdml.model.packing import pack, unpack
-from sdml.store.state import labels
+from sdml.store.state.review import labels
 from sdml.text.copies.minhash import SKETCHER
 from sdml.text.reading import read
 from sdml.text.tokens import TOKENIZER

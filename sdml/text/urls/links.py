@@ -9,9 +9,9 @@ from urllib.parse import unquote
 import msgspec
 
 from sdml.text.contacts.bare_hosts import is_address
-from sdml.text.hosts import normal_host, registered_domain
 from sdml.text.phones import phone_key
-from sdml.text.shared_hosts import identifying_start, shared_name, usual_path
+from sdml.text.urls.hosts import normal_host, registered_domain
+from sdml.text.urls.shared_hosts import identifying_start, shared_name, usual_path
 
 Form = Literal["anchor", "image", "bare", "disguised", "redirect"]
 

@@ -11,9 +11,9 @@ from functools import cache
 import re2
 
 from sdml.lists.entries import ListEntry
-from sdml.lists.needles import squeeze
+from sdml.lists.matching.needles import squeeze
 from sdml.text.folding.look_alikes import latin_twin
-from sdml.text.hosts import readable_host
+from sdml.text.urls.hosts import readable_host
 
 LONGEST_TRACE = 16
 MOST_TRACES = 40

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, Select, func, literal_column, select
 
 from sdml.lists.entries import LabelledHits, ListEntry
-from sdml.store.state.list_entries import entries, same_as
-from sdml.store.state.list_hits import HAM, SPAM, hits
+from sdml.store.state.lists.list_entries import entries, same_as
+from sdml.store.state.lists.list_hits import HAM, SPAM, hits
 
 _OF_ENTRY = hits.c.entry == entries.c.id
 _LISTINGS = select(
@@ -78,7 +78,7 @@ def sizes(connection: Connection) -> dict[str, int]:
 
 
 def _holds(text: str) -> ColumnElement[bool]:
-    from sdml.lists.needles import squeeze
+    from sdml.lists.matching.needles import squeeze
 
     found = entries.c.value.contains(text, autoescape=True) | entries.c.who.like(text)
     # By its needles, "pills.example" also finds the regex pills\.example.

@@ -14,8 +14,9 @@ from sdml.clock import duration
 from sdml.errors import SdmlError
 from sdml.model import edits
 from sdml.post import Post
-from sdml.store.state import labels, scanned
-from sdml.store.state.labels import Judgement, Labelling
+from sdml.store.state.posts import scanned
+from sdml.store.state.review import labels
+from sdml.store.state.review.labels import Judgement, Labelling
 
 LABEL_WORDS = {"spam": "spam", "ham": "not spam", "other": "other", None: "undecided"}
 

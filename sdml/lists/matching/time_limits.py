@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sdml.lists.entries import ListEntry
 
 if TYPE_CHECKING:
-    from sdml.lists.subject import Subject
+    from sdml.lists.matching.subject import Subject
 
 SECONDS_A_SEARCH = 0.05
 # Once a post has taken this long, the remaining regexes get the shorter time, and no blame.

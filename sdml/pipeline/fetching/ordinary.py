@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 import msgspec
 
 from sdml.clock import has_passed
+from sdml.pipeline.fetching.retrying import retrying
+from sdml.pipeline.fetching.site_walk import SURVIVAL_SECONDS, TOP_UP_SECONDS, Walk, next_round
 from sdml.pipeline.merging import entries, merge
-from sdml.pipeline.retrying import retrying
-from sdml.pipeline.site_walk import SURVIVAL_SECONDS, TOP_UP_SECONDS, Walk, next_round
 from sdml.pipeline.tally import Tally
 from sdml.progress import progress
 from sdml.quota import QuotaSpent, Turn
@@ -19,8 +19,8 @@ from sdml.sources.stackexchange.api import ApiRefused, ApiUnavailable, KeyRefuse
 from sdml.sources.stackexchange.items import posts_of
 from sdml.store import notes
 from sdml.store.database import Storage
-from sdml.store.state.limiter import Limiter
-from sdml.store.state.scanned import flagged_ids
+from sdml.store.state.daemon.limiter import Limiter
+from sdml.store.state.posts.scanned import flagged_ids
 
 # With a key, a page from each site for 2% of the day's quota; without one, a sixth of it.
 KEYED_REQUESTS = 200

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from sqlalchemy import Column, ColumnElement, Connection, Integer, MetaData, Table, Text, case, func, select
 
-from sdml.store.state.readings import post_contacts
-from sdml.store.state.scanned import posts
+from sdml.store.state.posts.readings import post_contacts
+from sdml.store.state.posts.scanned import posts
 
 # "quota" and "silence" are no counts: they are the least quota left and the feed's longest wait in seconds.
 TallyName = Literal["posts", "quota", "silence"]

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import msgspec
 
 from sdml.errors import SdmlError
+from sdml.pipeline.fetching.metasmoke_plan import SECOND, Gap, Plan
+from sdml.pipeline.fetching.retrying import retrying
 from sdml.pipeline.merging import entries, merge
-from sdml.pipeline.metasmoke_plan import SECOND, Gap, Plan
-from sdml.pipeline.retrying import retrying
 from sdml.pipeline.tally import Tally
 from sdml.progress import progress
 from sdml.settings import Settings

@@ -7,14 +7,14 @@ from html import unescape
 
 from sdml.lists.entries import ListEntry
 from sdml.lists.imported import IMPORTED_LISTS, FieldName
-from sdml.lists.needles import are_in, squeeze
-from sdml.lists.numbers import digits_of, national_key, number_pattern
-from sdml.lists.phrases import phrase_pattern
+from sdml.lists.matching.needles import are_in, squeeze
+from sdml.lists.matching.numbers import digits_of, national_key, number_pattern
+from sdml.lists.matching.phrases import phrase_pattern
 from sdml.lists.regexes.compiling import ANY_CASE, ANY_CASE_ACROSS_LINES, bookended, compiled
 from sdml.text.folding import fold
-from sdml.text.hosts import readable_host
-from sdml.text.links import link_key
 from sdml.text.reading import LONGEST_BODY, Reading
+from sdml.text.urls.hosts import readable_host
+from sdml.text.urls.links import link_key
 
 # Without its country code, a shorter number is too often part of something else.
 SHORTEST_DISGUISED_NUMBER = 9

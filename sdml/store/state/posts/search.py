@@ -9,8 +9,8 @@ from sqlalchemy import BindParameter, Connection, CursorResult, Row, bindparam, 
 
 from sdml.model.score import Clue, Verdict, reasons
 from sdml.post import Post
-from sdml.store.state.labels import Judgement
-from sdml.store.state.scanned import Stage, clues_of, post_of
+from sdml.store.state.posts.scanned import Stage, clues_of, post_of
+from sdml.store.state.review.labels import Judgement
 from sdml.text.folding import fold
 from sdml.text.scripts import UNSPACED
 

@@ -9,7 +9,7 @@ from sdml.model.artifact import ModelRecord
 from sdml.post import Post
 from sdml.store.corpus import labelled
 from sdml.store.database import Storage
-from sdml.store.state.labels import Labelling, changes, labels
+from sdml.store.state.review.labels import Labelling, changes, labels
 
 KEYS_AT_ONCE = 5000
 

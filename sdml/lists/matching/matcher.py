@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from sdml.lists.entries import ACTIONS, LabelledHits, ListEntry
 from sdml.lists.imported import IMPORTED_LISTS, weight_of
-from sdml.lists.time_limits import TimeLimits
+from sdml.lists.matching.time_limits import TimeLimits
 from sdml.model.score import Clue
 from sdml.text.reading import Reading
 from sdml.text.words import Array
 
 if TYPE_CHECKING:
-    from sdml.lists.index import EntryIndex
+    from sdml.lists.matching.index import EntryIndex
 
 # Log odds that an operator's word moves a post by, and that it leaves the post at, at the least.
 SHIFT = 5.0
@@ -36,7 +36,7 @@ class Lists:
 
     @classmethod
     def of(cls, entries: Iterable[ListEntry], limits: TimeLimits | None = None) -> "Lists":
-        from sdml.lists.index import EntryIndex
+        from sdml.lists.matching.index import EntryIndex
 
         return cls((EntryIndex(list(entries)),), limits=limits or TimeLimits())
 
@@ -51,7 +51,7 @@ class Lists:
     def matching(self, reading: Reading) -> list[ListEntry]:
         if not self.indexes:
             return []
-        from sdml.lists.subject import Subject
+        from sdml.lists.matching.subject import Subject
 
         subject = Subject(reading)
         candidates = chain.from_iterable(index.candidates(subject) for index in self.indexes)

@@ -7,7 +7,7 @@ from typing import Any
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from sdml.lists.entries import ListEntry
-from sdml.lists.subject import Subject, family
+from sdml.lists.matching.subject import Subject, family
 
 # A shorter needle is in most posts. A longer one only makes the automaton slower to build.
 SHORTEST_NEEDLE, LONGEST_NEEDLE = 3, 10

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-TABLE = Path(__file__).parent / "data" / "popular_domains.npy"
+TABLE = Path(__file__).parent.parent / "data" / "popular_domains.npy"
 
 OBSCURE = 0
 VISITED = 1  # among the million sites that Chrome's users visit most

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable
 
 from sdml.errors import SdmlError
-from sdml.pipeline.fetch_metasmoke import fetch_metasmoke
-from sdml.pipeline.fetch_ordinary import fetch_ordinary
+from sdml.pipeline.fetching.metasmoke import fetch_metasmoke
+from sdml.pipeline.fetching.ordinary import fetch_ordinary
 from sdml.pipeline.tally import Tally
 from sdml.settings import Settings
 from sdml.sources.metasmoke.api import NO_KEY

@@ -7,7 +7,7 @@ from pathlib import Path
 from sdml.text.patterns import lazy
 
 # Shorteners and link-in-bio pages come from a published list: see scripts/build_domains.py.
-LISTED = Path(__file__).parent / "data" / "shared_hosts.txt"
+LISTED = Path(__file__).parent.parent / "data" / "shared_hosts.txt"
 _PLATFORMS = """
     docs.google.com drive.google.com sites.google.com groups.google.com play.google.com plus.google.com
     colab.research.google.com lookerstudio.google.com storage.googleapis.com s3.amazonaws.com

@@ -8,8 +8,9 @@ from sqlalchemy import Connection, Row
 from sqlalchemy.dialects.sqlite import insert
 
 from sdml.model.score import Clue
-from sdml.store.state import labels, readings
-from sdml.store.state.scanned import PLAIN_FIELDS, Origin, Scan, by_key, post_of, posts
+from sdml.store.state.posts import readings
+from sdml.store.state.posts.scanned import PLAIN_FIELDS, Origin, Scan, by_key, post_of, posts
+from sdml.store.state.review import labels
 from sdml.text.previews import completes
 
 CLUES_KEPT_EACH_WAY = 8

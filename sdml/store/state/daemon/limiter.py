@@ -12,7 +12,7 @@ from sdml.quota import BACKOFF_MARGIN, LONGEST_BAN, Quota, QuotaSpent, Turn
 from sdml.settings.live import StackExchangeSettings
 from sdml.store import notes
 from sdml.store.database import Database
-from sdml.store.state.steady_clock import SteadyClock
+from sdml.store.state.daemon.steady_clock import SteadyClock
 
 
 class Limiter:

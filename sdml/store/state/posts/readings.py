@@ -6,8 +6,8 @@ from sqlalchemy import Column, Connection, Integer, MetaData, Table, Text
 
 from sdml.post import Post
 from sdml.text.folding import fold
-from sdml.text.hosts import registered_domain
 from sdml.text.reading import Reading, read
+from sdml.text.urls.hosts import registered_domain
 
 _metadata = MetaData()
 # All in plain lower-case letters. Triggers keep the full-text index `words`, and forget an expired post.

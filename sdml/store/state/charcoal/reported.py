@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from sqlalchemy import Boolean, Column, Connection, Float, Integer, MetaData, Table, Text, select
 
 from sdml.report import Consensus
-from sdml.store.state.scanned import posts
+from sdml.store.state.posts.scanned import posts
 
 reports = Table(
     "reports",

@@ -1,0 +1,1 @@
+"""Finding the entries that hit a post. Pure."""

@@ -1,0 +1,1 @@
+"""Filling the corpus from metasmoke and the Stack Exchange API."""

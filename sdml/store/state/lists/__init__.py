@@ -1,0 +1,1 @@
+"""The entries of the lists, and how each has done."""

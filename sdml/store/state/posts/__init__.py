@@ -1,0 +1,1 @@
+"""The posts that sdml has scanned: writing, finding and counting them."""

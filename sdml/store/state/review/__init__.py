@@ -1,0 +1,1 @@
+"""The operators, their labels, and the alerts that they were sent."""
