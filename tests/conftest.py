@@ -130,3 +130,12 @@ def sdml(tmp_path, new_databases):
     yield sdml
     # pytest keeps the folders of its last runs, and hundreds of starters would fill a disk.
     (sdml.folder / "sdml.models.db").unlink(missing_ok=True)
+
+
+@pytest.fixture
+def metasmoke(sdml):
+    from sdml.demo.metasmoke import MetasmokeStandIn
+
+    with MetasmokeStandIn(key="metasmoke-secret") as stand_in:
+        sdml.configure(metasmoke={"url": stand_in.url, "key": stand_in.key})
+        yield stand_in

@@ -8,9 +8,8 @@ from typing import Any
 
 from sdml.demo.loopback import ERROR_PAGE, Answer, Call, LoopbackServer, Peer
 from sdml.demo.metasmoke_writes import Volunteer, Writes
+from sdml.demo.network import Json
 from sdml.post import Post
-
-Row = dict[str, Any]
 
 API = "/api/v2.0/"
 DEFAULT_COLUMNS = ("id", "title", "link", "site_id", "user_link", "username", "user_reputation")
@@ -31,17 +30,17 @@ class MetasmokeStandIn(LoopbackServer):
     def __init__(self, key: str = "stand-in-key", ping_seconds: float = 3) -> None:
         super().__init__(ping_seconds)
         self.key = key
-        self.rows: dict[int, Row] = {}
-        self.feedbacks: dict[int, Row] = {}
+        self.rows: dict[int, Json] = {}
+        self.feedbacks: dict[int, Json] = {}
         self.requests: list[dict[str, str]] = []  # each one's query
         self.writes = Writes(self)
         self.subscribers: dict[Peer, str] = {}  # each one's identifier
         self._feedback_ids = count(1)
 
-    def report(self, post: Post, **columns: Any) -> Row:
+    def report(self, post: Post, **columns: Any) -> Json:
         """Report a post now, with flags that match its label. `columns` override the row's."""
         with self.lock:
-            row: Row = {
+            row: Json = {
                 "id": max(self.rows, default=0) + 1,
                 "title": post.title,
                 "body": post.body,
@@ -65,7 +64,7 @@ class MetasmokeStandIn(LoopbackServer):
             self._announce("Post", "update", row)
         return row
 
-    def give_feedback(self, row: Row, type: str | None, by: Volunteer | None = None) -> None:
+    def give_feedback(self, row: Json, type: str | None, by: Volunteer | None = None) -> None:
         """Replace a volunteer's feedback on a report or, with no type, remove it."""
         by = by or Volunteer(1, "invented volunteer")
         with self.lock:
@@ -89,7 +88,7 @@ class MetasmokeStandIn(LoopbackServer):
             row["updated_at"] = _now()
             self._announce("Post", "update", row)
 
-    def feedback_on(self, report_id: int) -> list[Row]:
+    def feedback_on(self, report_id: int) -> list[Json]:
         return [each for each in reversed(self.feedbacks.values()) if each["post_id"] == report_id]
 
     def answer(self, call: Call) -> Answer:
@@ -119,7 +118,7 @@ class MetasmokeStandIn(LoopbackServer):
             items = [{name: row[name] for name in columns} for row in items]
         return Answer(200, {"items": [dict(row) for row in items], "has_more": page * size < len(rows)})
 
-    def _select(self, route: list[str], query: dict[str, str]) -> list[Row] | None:
+    def _select(self, route: list[str], query: dict[str, str]) -> list[Json] | None:
         rows = [row for _, row in sorted(self.rows.items(), reverse=True)]
         match route:
             case ["posts"]:
@@ -160,7 +159,7 @@ class MetasmokeStandIn(LoopbackServer):
     def heartbeat(self) -> object:
         return {"type": "ping", "message": int(time.time())}
 
-    def _announce(self, kind: str, event: str, row: Row) -> None:
+    def _announce(self, kind: str, event: str, row: Json) -> None:
         for peer, identifier in () if self.silent else self.subscribers.items():
             for wanted in json.loads(identifier).get("events", "").split(";"):
                 table, _, events = wanted.partition("#")

@@ -9,7 +9,8 @@ from sdml.demo.loopback import ERROR_PAGE, Answer, Call
 from sdml.post import Post
 
 if TYPE_CHECKING:
-    from sdml.demo.metasmoke import MetasmokeStandIn, Row
+    from sdml.demo.metasmoke import MetasmokeStandIn
+    from sdml.demo.network import Json
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Writes:
                 self._metasmoke.give_feedback(self._metasmoke.report(post), "tpu-", volunteer)
         return Answer(202, {"status": "Accepted"})
 
-    def _flag(self, volunteer: Volunteer, row: "Row", kind: str) -> Answer:
+    def _flag(self, volunteer: Volunteer, row: "Json", kind: str) -> Answer:
         if not volunteer.may_flag:
             return Answer(409, {"error_name": "not_write_authenticated", "error_code": 409})
         if row.get("deleted_at") or kind not in ("spam", "abusive"):
@@ -79,7 +80,7 @@ class Writes:
         self.taken.append((volunteer.name, "flag", f"https:{row['link']}"))
         return Answer(201, {"status": "success", "backoff": self.backoff})
 
-    def _feedback(self, volunteer: Volunteer, row: "Row", type: str) -> Answer:
+    def _feedback(self, volunteer: Volunteer, row: "Json", type: str) -> Answer:
         if type.startswith("naa") and "/questions/" in row["link"]:
             return _refusal(400, "illegal")
         given = [(each["user_id"], each["feedback_type"]) for each in self._metasmoke.feedback_on(row["id"])]

@@ -7,7 +7,7 @@ from sdml.live.reply import Reply
 from sdml.live.scanner import Scanner
 from sdml.live.schedule import followups
 from sdml.live.schedule.backlog import Backlog
-from sdml.live.schedule.jobs import EVENTS, Batch, Timing
+from sdml.live.schedule.jobs import EVENTS, JobBatch, Timing
 from sdml.live.schedule.scheduler import MOST_IDS, can_spare
 from sdml.quota import Quota, QuotaSpent
 from sdml.sources.stackexchange.api import ApiError, ApiRefused, KeyRefused, Page, StackExchange
@@ -74,7 +74,7 @@ class Fetcher:
             effect = "Until then previews are still scored, but full posts and answers go unchecked."
             self._health.report("quota", f"{self._limiter.why_barred(quota)} {effect}")
 
-    def _fetch(self, batch: Batch) -> Page:
+    def _fetch(self, batch: JobBatch) -> Page:
         if batch.ids:
             page = self._api.threads(batch.site, sorted(batch.ids))
         else:
@@ -96,7 +96,7 @@ class Fetcher:
         self._health.count("requests")
         return revisions
 
-    def _failed(self, batch: Batch, error: ApiError) -> float:
+    def _failed(self, batch: JobBatch, error: ApiError) -> float:
         """Requeue the batch, and give the pause before the next."""
         if isinstance(error, ApiRefused) and not isinstance(error, KeyRefused):
             self._health.warn("site refused", site=batch.site, detail=str(error))
@@ -116,6 +116,6 @@ class Fetcher:
         self._pause = min(2 * self._pause or self._timing.first_retry, LONGEST_PAUSE)
         return self._pause
 
-    def _postpone(self, batch: Batch) -> None:
+    def _postpone(self, batch: JobBatch) -> None:
         now = self._limiter.now()
         self._backlog.put_back([followups.after_failure(job, now, self._timing) for job in batch.jobs])

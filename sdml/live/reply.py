@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
-from sdml.live.schedule.jobs import EVENTS, Batch
+from sdml.live.schedule.jobs import EVENTS, JobBatch
 from sdml.post import Post
 from sdml.sources.stackexchange.api import Page
 from sdml.sources.stackexchange.items import Revision, posts_of
@@ -14,7 +14,7 @@ Stored = Mapping[str, Known]  # by `Post.key`
 
 
 class Reply:
-    def __init__(self, batch: Batch, page: Page) -> None:
+    def __init__(self, batch: JobBatch, page: Page) -> None:
         self.batch = batch
         self.page = page
         self.threads = {item.question_id: item for item in page.items}

@@ -7,7 +7,7 @@ from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.counts.vocabulary import Vocabulary
 from sdml.model.evaluation.baselines import numeric_baselines, text_baselines
 from sdml.model.evaluation.split import TEST_SHARE, is_test
-from sdml.model.evaluation.summary import Curve, Evaluation, evaluate
+from sdml.model.evaluation.summary import Evaluation, RocCurve, evaluate
 from sdml.model.scorer import Scorer
 from sdml.model.training.build import Sizes, build
 from sdml.model.training.fit import STEPS
@@ -21,7 +21,7 @@ from sdml.store.state.review.corrections import corrections
 from sdml.store.state.review.labels import last_revision
 
 
-def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluation, list[Curve]]:
+def evaluate_corpus(storage: Storage, settings: ModelSettings) -> tuple[Evaluation, list[RocCurve]]:
     with storage.corpus.read() as connection:
         _, through = analysis.extent(connection, 0)
     with storage.state.read() as connection:

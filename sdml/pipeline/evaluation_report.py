@@ -10,13 +10,13 @@ from rich import box
 from rich.console import Console
 from rich.table import Column, Table
 
-from sdml.model.evaluation.summary import Curve, Evaluation
+from sdml.model.evaluation.summary import Evaluation, RocCurve
 from sdml.text.printable import printable
 
 WIDE = 140
 
 
-class Section(NamedTuple):
+class ReportSection(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -30,8 +30,8 @@ def summary(found: Evaluation) -> str:
     )
 
 
-def sections(found: Evaluation) -> Iterator[Section]:
-    yield Section(
+def sections(found: Evaluation) -> Iterator[ReportSection]:
+    yield ReportSection(
         "At the threshold for a flag",
         ["", "Accuracy", "Recall", "False alarms", "Precision at the prior"],
         [
@@ -39,7 +39,7 @@ def sections(found: Evaluation) -> Iterator[Section]:
             for each in found.results
         ],
     )
-    yield Section(
+    yield ReportSection(
         "At any threshold",
         ["", *(f"Recall at {rate} false alarms" for rate in found.results[0].recall_at), "Area under ROC"],
         [
@@ -47,7 +47,7 @@ def sections(found: Evaluation) -> Iterator[Section]:
             for each in found.results
         ],
     )
-    yield Section(
+    yield ReportSection(
         "Calibration, with the classes weighted to the prior",
         ["P(spam)", "Spam", "Ham", "Predicted", "Observed"],
         [
@@ -61,7 +61,7 @@ def sections(found: Evaluation) -> Iterator[Section]:
             for band in found.calibration
         ],
     )
-    yield Section(
+    yield ReportSection(
         "Worst sites",
         ["Site", "Missed spam", "False alarms"],
         [
@@ -69,7 +69,7 @@ def sections(found: Evaluation) -> Iterator[Section]:
             for site in found.worst_sites
         ],
     )
-    yield Section(
+    yield ReportSection(
         "Worst mistakes",
         ["Label", "P(spam)", "Post", "Clues that misled"],
         [
@@ -105,7 +105,7 @@ def print_report(found: Evaluation) -> None:
         console.print(table if rows else "None.")
 
 
-def write_report(found: Evaluation, curves: list[Curve], path: Path) -> None:
+def write_report(found: Evaluation, curves: list[RocCurve], path: Path) -> None:
     environment = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
     page = environment.get_template("evaluation.html").render(
         summary=summary(found),

@@ -13,7 +13,7 @@ from sdml.pipeline.tally import Tally
 from sdml.post import Label, Post
 from sdml.progress import progress
 from sdml.sources.files import file_name, read_records
-from sdml.sources.records import Judged, Located, Survivor
+from sdml.sources.records import JudgedRecord, Located, Survivor
 from sdml.sources.records.dates import DateOrder
 from sdml.store.corpus import labelled
 from sdml.store.corpus.staging import staging
@@ -28,7 +28,7 @@ class Import:
     def __init__(self, *, label: Label | None, site: str | None, dates: DateOrder | None) -> None:
         self._label, self._site, self._dates = label, site, dates
         self._presumed = self._kept_own_label = 0
-        self._judged: list[Judged] = []
+        self._judged: list[JudgedRecord] = []
 
     def run(self, paths: Sequence[Path], storage: Storage) -> Tally:
         tally = Tally()
@@ -62,7 +62,7 @@ class Import:
                         raise SdmlError(f"Which site is {name} from? Add --site HOST.")
                     self._presumed += not self._label
                     record = record.post if self._label else record
-                elif isinstance(record, Judged):
+                elif isinstance(record, JudgedRecord):
                     self._judged.append(record)
                     self._kept_own_label += self._label not in (None, record.post.label)
                 if self._label and isinstance(record, Post):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from sdml.pipeline.tally import Tally
 from sdml.post import Post
 from sdml.report import Report, winning_post
-from sdml.sources.records import Judged, Located, Skipped, Survivor
+from sdml.sources.records import JudgedRecord, Located, Skipped, Survivor
 from sdml.store.corpus import labelled, metasmoke_reports
 
 
@@ -35,7 +35,7 @@ def entries(records: Iterable[Located], tally: Tally) -> Iterator[Entry]:
             tally.skip(msgspec.structs.replace(record, where=where))
         elif isinstance(record, Survivor):
             yield Entry(where, post=msgspec.structs.replace(record.post, label="ham"), presumed=True)
-        elif isinstance(record, Judged):
+        elif isinstance(record, JudgedRecord):
             yield Entry(where, post=record.post)
         elif isinstance(record, Report):
             if not record.post.label:

@@ -1,1 +1,1 @@
-"""The operator's side: verdicts, the page, the terminal and alerts."""
+"""The operator's side: labels, the page, the terminal and alerts."""

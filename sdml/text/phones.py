@@ -29,7 +29,7 @@ _DIGIT_NAME = lazy(rf"\b(?:{'|'.join(_DIGIT_NAMES)})\b")
 _PREFIX = lazy(r"(?:00|011)?(?:[1-9][0-9]{0,2})?0?")
 
 
-class Group(NamedTuple):
+class DigitGroup(NamedTuple):
     digits: str
     start: int
     end: int
@@ -82,11 +82,13 @@ def abroad(digits: str) -> Dialled | None:
     )
 
 
-def groups_of(run: re.Match[str]) -> list[Group]:
+def groups_of(run: re.Match[str]) -> list[DigitGroup]:
     """The groups of digits in a DIGIT_RUN, with their places in the text."""
     start = run.start()
     groups = _GROUPS.finditer(_read_bars(run[0]))
-    return [Group(each[0].translate(_AS_DIGITS), start + each.start(), start + each.end()) for each in groups]
+    return [
+        DigitGroup(each[0].translate(_AS_DIGITS), start + each.start(), start + each.end()) for each in groups
+    ]
 
 
 def _read_bars(run: str) -> str:

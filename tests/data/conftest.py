@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.demo.stackexchange import StandIn
 from sdml.sources.files import read_posts
 from sdml.store.database import Storage
@@ -31,13 +30,6 @@ def storage(sdml):
     storage = Storage(sdml.database)
     yield storage
     storage.close()
-
-
-@pytest.fixture
-def metasmoke(sdml):
-    with MetasmokeStandIn(key="metasmoke-secret") as stand_in:
-        sdml.configure(metasmoke={"url": stand_in.url, "key": stand_in.key})
-        yield stand_in
 
 
 @pytest.fixture

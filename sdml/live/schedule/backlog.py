@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from sdml.live.monitor.flow import Flow
-from sdml.live.schedule.jobs import EVENTS, Batch, Job, Reason
+from sdml.live.schedule.jobs import EVENTS, Job, JobBatch, Reason
 from sdml.live.schedule.scheduler import Scheduler
 from sdml.live.schedule.traffic import Activity, Traffic
 from sdml.quota import Quota
@@ -21,7 +21,7 @@ from sdml.store.state.daemon.steady_clock import SteadyClock
 
 
 @dataclass
-class Change:
+class BacklogChange:
     """One transaction. The scheduler hears of it only once it has committed."""
 
     connection: Connection
@@ -51,10 +51,10 @@ class Backlog:
         self._admit([job for job in stored if job.seq not in unwanted])
 
     @contextmanager
-    def change(self, *, sites: Collection[str] = (), done: Sequence[Job] = ()) -> Iterator[Change]:
+    def change(self, *, sites: Collection[str] = (), done: Sequence[Job] = ()) -> Iterator[BacklogChange]:
         """A write transaction that also stores new jobs, the end of `done` and the activity of `sites`."""
         with self._writing, self._state.write(wait_for_disk=False) as connection:
-            change = Change(connection, [])
+            change = BacklogChange(connection, [])
             yield change
             with self.traffic() as traffic:
                 jobs.put_sites(connection, {site: traffic.activity(site) for site in sites})
@@ -84,7 +84,7 @@ class Backlog:
             for job in stored:
                 self._scheduler.add(job)
 
-    def take(self, quota: Quota) -> Batch | None:
+    def take(self, quota: Quota) -> JobBatch | None:
         with self._lock:
             return self._scheduler.take(self.clock.now(), quota)
 

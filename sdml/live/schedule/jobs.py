@@ -47,7 +47,7 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         return cls(site=site, reason=reason, seen_at=due_at, due_at=due_at, **details)
 
 
-class Batch(NamedTuple):
+class JobBatch(NamedTuple):
     """One request: some of a site's threads by id or, with none, a page of its activity since a time."""
 
     site: str

@@ -12,7 +12,7 @@ from heapq import heappop, heappush
 from itertools import count
 
 from sdml.clock import DAY
-from sdml.live.schedule.jobs import EVENTS, SWEEPS, WEIGHTS, Batch, Job
+from sdml.live.schedule.jobs import EVENTS, SWEEPS, WEIGHTS, Job, JobBatch
 from sdml.live.schedule.traffic import Traffic
 from sdml.quota import Quota
 
@@ -59,7 +59,7 @@ class Scheduler:
         self.held[_heading(job)] += 1
         heappush(self._later, (job.due_at, next(self._order), job))
 
-    def take(self, now: float, quota: Quota) -> Batch | None:
+    def take(self, now: float, quota: Quota) -> JobBatch | None:
         """The request to make now. Its jobs leave the scheduler: add them again if it fails."""
         self._admit(now)
         if now < quota.ready_at() or (quota.spendable and quota.credit < 1):
@@ -119,15 +119,15 @@ class Scheduler:
         overdue, urgency, site = max(ranks)
         return site if overdue or urgency >= price else None
 
-    def _threads(self, site: str) -> Batch:
+    def _threads(self, site: str) -> JobBatch:
         jobs = sorted(self._due.pop(site).jobs, key=lambda job: (-WEIGHTS[job.reason], job.seen_at))
         ids = frozenset(list(dict.fromkeys(job.question_id for job in jobs))[:MOST_IDS])
         for job in jobs:
             if job.question_id not in ids:
                 self._make_due(job)
-        return Batch(site, [job for job in jobs if job.question_id in ids], ids)
+        return JobBatch(site, [job for job in jobs if job.question_id in ids], ids)
 
-    def _sweep(self, now: float, quota: Quota) -> Batch | None:
+    def _sweep(self, now: float, quota: Quota) -> JobBatch | None:
         refill = (now - self._caught_up_at) * quota.rate(now) * CATCH_UP_SHARE
         self._caught_up, self._caught_up_at = max(self._caught_up - refill, 0), now
         allowed = [job for job in self._sweeps if job.reason == "poll" or self._caught_up < quota.burst / 4]
@@ -138,9 +138,9 @@ class Scheduler:
         )
         self._sweeps.remove(job)
         self._caught_up += job.reason == "catch-up"
-        return Batch(job.site, [job], since=job.active_at)
+        return JobBatch(job.site, [job], since=job.active_at)
 
-    def _unrepeated(self, batch: Batch, now: float) -> Batch:
+    def _unrepeated(self, batch: JobBatch, now: float) -> JobBatch:
         """A repeat within a minute would get the cached reply, so ask for a spare id or second as well."""
         self._asked = {asked: at for asked, at in self._asked.items() if at > now - CACHE_SECONDS}
         wanted, step = batch, 0

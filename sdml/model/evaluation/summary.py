@@ -30,7 +30,7 @@ WORST = 5
 CURVE_POINTS = np.geomspace(1e-4, 1, 100)
 
 
-class Result(Struct):
+class Performance(Struct):
     name: str
     accuracy: Share
     recall: Share
@@ -62,13 +62,13 @@ class Evaluation(Struct):
     spam: int
     ham: int
     unsure_ham: Share
-    results: list[Result]
+    results: list[Performance]
     calibration: list[Band]
     worst_sites: list[SiteResult]
     worst_mistakes: list[Mistake]
 
 
-class Curve(NamedTuple):
+class RocCurve(NamedTuple):
     name: str
     false_alarms: Array
     recall: Array
@@ -76,7 +76,7 @@ class Curve(NamedTuple):
 
 def evaluate(
     scorer: Scorer, test: Sequence[Post], baselines: dict[str, Array], training_spam: Array
-) -> tuple[Evaluation, list[Curve]]:
+) -> tuple[Evaluation, list[RocCurve]]:
     spam = np.array([post.label == "spam" for post in test])
     scores = scorer.score(test)
     ours = np.array([score.log_odds for score in scores])
@@ -98,7 +98,7 @@ def evaluate(
         worst_mistakes=_worst_mistakes(scorer, test, spam, ours),
     )
     curves = [
-        Curve(name, CURVE_POINTS, np.interp(CURVE_POINTS, *roc_curve(spam, each)[:2]))
+        RocCurve(name, CURVE_POINTS, np.interp(CURVE_POINTS, *roc_curve(spam, each)[:2]))
         for name, each in odds.items()
     ]
     return evaluation, curves
@@ -108,10 +108,10 @@ def _share_of(hits: Array) -> Share:
     return share(hits.sum(), len(hits))
 
 
-def _result(name: str, spam: Array, odds: Array, prior: float) -> Result:
+def _result(name: str, spam: Array, odds: Array, prior: float) -> Performance:
     recall, alarms = _share_of(odds[spam] > 0), _share_of(odds[~spam] > 0)
     ends = (recall.value, alarms.value), (recall.low, alarms.high), (recall.high, alarms.low)
-    return Result(
+    return Performance(
         name=name,
         accuracy=_share_of((odds > 0) == spam),
         recall=recall,

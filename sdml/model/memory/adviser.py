@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from sdml.model.memory.contacts import Contacts, Record
+from sdml.model.memory.contacts import Contacts, TrackRecord
 from sdml.model.memory.entries import AUTHOR_KINDS, Judged, authors
-from sdml.model.memory.shelves import Tally
+from sdml.model.memory.shelves import LabelCounts
 from sdml.model.memory.weights import AUTHOR, CERTAIN, HINT, ORIGINAL, WAVE
 from sdml.model.memory.wording import adds_an_advert, lead, may_have_borrowed, neighbours
 from sdml.model.score import Clue
@@ -114,7 +114,7 @@ class _Batch:
     def _contact(self, post: Judged, borrowed: Collection[str]) -> Iterator[_Finding]:
         """`borrowed` are the contacts of spam that copied this post, and with it the post's own links."""
         records = {
-            name: Record(self._records[name].spam - (name in borrowed), self._records[name].ham)
+            name: TrackRecord(self._records[name].spam - (name in borrowed), self._records[name].ham)
             for name in sorted(post.contacts & self._records.keys())
         }
         if tainted := [name for name, record in records.items() if record.tainted]:
@@ -125,9 +125,9 @@ class _Batch:
             yield _Finding(f"{kind} {IN_SPAM}", value, weight, least)
 
     def _author(self, post: Judged) -> Iterator[_Finding]:
-        tally = max((self._spammers.get(name, Tally()) for name in post.authors), default=Tally())
+        tally = max((self._spammers.get(name, LabelCounts()) for name in post.authors), default=LabelCounts())
         if tally.spam and (name := self._memory.contacts.shelves.judged(tally.last_spam).name) != post.name:
             # Spam under an established name is mostly a stranger's edit.
             weight = (HINT if post.established else AUTHOR) * tally.spam / (tally.spam + tally.ham)
-            suspect = Record(tally.spam, tally.ham).tainted and not post.established
+            suspect = TrackRecord(tally.spam, tally.ham).tainted and not post.established
             yield _Finding(SAME_AUTHOR, name, weight, self._memory.queued if suspect else None)

@@ -6,7 +6,7 @@ from itertools import compress
 from math import log
 from typing import NamedTuple
 
-from sdml.model.memory.shelves import Shelves, Tally
+from sdml.model.memory.shelves import LabelCounts, Shelves
 from sdml.model.memory.weights import CERTAIN, CONTACT
 from sdml.text.urls.popularity import OBSCURE, popularities
 from sdml.text.words import Array
@@ -21,7 +21,7 @@ _PRESUMED_HAM = 0.5
 _SMOOTHING = 0.05
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     """How many spam and honest posts have had a contact."""
 
     spam: int
@@ -40,7 +40,7 @@ class Record(NamedTuple):
     def odds(self) -> float:
         """The log odds that a post with this contact is spam, by these counts alone.
 
-        >>> [round(Record(spam, ham).odds, 1) for spam, ham in [(1, 0), (5, 1), (1, 1)]]
+        >>> [round(TrackRecord(spam, ham).odds, 1) for spam, ham in [(1, 0), (5, 1), (1, 1)]]
         [3.0, 0.9, -0.7]
         """
         return min(log((self.spam + _SMOOTHING) / (HAM_WORTH * self.ham + _SMOOTHING)), CERTAIN)
@@ -52,17 +52,17 @@ class Contacts:
     in_ham: Callable[[Sequence[str]], Array]  # how many of the model's ham posts have each contact
     allowed: frozenset[str]
 
-    def records(self, contacts: Collection[str]) -> dict[str, Record]:
+    def records(self, contacts: Collection[str]) -> dict[str, TrackRecord]:
         """For those that are neither allowed nor popular."""
         obscure = _obscure({*contacts} - self.allowed) if contacts else []
         if not obscure:
             return {}
         tallies, records = self.shelves.tallies(obscure), {}
         for contact, counted in zip(obscure, self.in_ham(obscure).tolist(), strict=True):
-            tally = tallies.get(contact, Tally())
+            tally = tallies.get(contact, LabelCounts())
             # An established author who warns of a spammer's domain is cleared, but the domain is not.
             ham = max(counted, tally.ham) - tally.established_ham
-            records[contact] = Record(tally.spam, ham or _PRESUMED_HAM * contact.startswith(_CITED))
+            records[contact] = TrackRecord(tally.spam, ham or _PRESUMED_HAM * contact.startswith(_CITED))
         return records
 
     def rare(self, contacts: Collection[str]) -> set[str]:

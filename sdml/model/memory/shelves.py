@@ -14,7 +14,7 @@ MOST_REMEMBERED = 100_000
 MOST_NEW = 2000
 
 
-class Tally(NamedTuple):
+class LabelCounts(NamedTuple):
     """The labels on the posts that have some contact or author."""
 
     spam: int = 0
@@ -88,7 +88,7 @@ class Shelves:
         matches = Matches(*map(np.concatenate, zip(*numbered, strict=True)))
         return matches.where(self.labels[matches.found] >= HAM)
 
-    def tallies(self, wanted: Collection[str]) -> dict[str, Tally]:
+    def tallies(self, wanted: Collection[str]) -> dict[str, LabelCounts]:
         """For those of these contacts and authors that some judged post has."""
         if not (self._shelves and wanted):
             return {}
@@ -108,7 +108,7 @@ class Shelves:
         np.maximum.at(last_spam, name[spam], rows[spam])
         judged = np.flatnonzero(counts[0] + counts[1])
         table = np.column_stack([*counts, last_spam])[judged].tolist()
-        return {names[each]: Tally(*row) for each, row in zip(judged.tolist(), table, strict=True)}
+        return {names[each]: LabelCounts(*row) for each, row in zip(judged.tolist(), table, strict=True)}
 
     def judged(self, row: int) -> Judged:
         shelf = int(self._starts.searchsorted(row, "right")) - 1

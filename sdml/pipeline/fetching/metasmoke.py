@@ -12,7 +12,7 @@ from sdml.pipeline.merging import entries, merge
 from sdml.pipeline.tally import Tally
 from sdml.progress import progress
 from sdml.settings import Settings
-from sdml.sources.metasmoke.api import Metasmoke, MetasmokeUnavailable, Page
+from sdml.sources.metasmoke.api import Metasmoke, MetasmokePage, MetasmokeUnavailable
 from sdml.store import notes
 from sdml.store.corpus.report_coverage import covered_time
 from sdml.store.database import Database, Storage
@@ -35,7 +35,7 @@ class _SingleSweep(msgspec.Struct):
 def fetch_metasmoke(settings: Settings, storage: Storage, since: datetime | None = None) -> Tally:
     """Take what is new, then some more of the past. Given `since`, take everything from then, and no more."""
     now = datetime.fromtimestamp(int(time.time()), UTC) + SECOND
-    fetch = _Fetch(Metasmoke(settings.metasmoke), storage.corpus)
+    fetch = _MetasmokeFetch(Metasmoke(settings.metasmoke), storage.corpus)
     plan, read = _stored_plan(storage.corpus).brought_up_to(now, since), 0
     with progress("Fetching from metasmoke", None, "reports") as advance:
         while plan.gaps and (plan.gaps[0].end > since + SECOND if since else read < REPORTS_A_FETCH):
@@ -59,11 +59,13 @@ def _stored_plan(corpus: Database) -> Plan:
     return Plan.around(stored)
 
 
-class _Fetch:
+class _MetasmokeFetch:
     def __init__(self, client: Metasmoke, corpus: Database) -> None:
         self.tally = Tally(source="metasmoke")
         self._client, self._corpus = client, corpus
-        self._last: tuple[tuple[datetime, datetime], Page] | None = None  # the window and page just read
+        self._last: tuple[tuple[datetime, datetime], MetasmokePage] | None = (
+            None  # the window and page just read
+        )
         self._rest = 0.0
 
     def next_page(self, plan: Plan) -> tuple[Plan, int]:
@@ -83,7 +85,7 @@ class _Fetch:
         self._last = gap.window, page
         return plan, len(page.records)
 
-    def _page(self, gap: Gap, number: int) -> Page:
+    def _page(self, gap: Gap, number: int) -> MetasmokePage:
         time.sleep(self._rest)
         started = time.monotonic()
         try:

@@ -56,7 +56,7 @@ def fetch_ordinary(settings: Settings, storage: Storage, requests: int | None = 
     """Read a page from each site in turn. Given `requests`, it goes on past the usual amount a site."""
     budget = _Budget(storage.state, settings.stackexchange)
     budget.allowed = requests or (KEYED_REQUESTS if settings.stackexchange.key else KEYLESS_REQUESTS)
-    fetch = _Fetch(settings, storage, budget)
+    fetch = _OrdinaryFetch(settings, storage, budget)
     try:
         with suppress(_BudgetSpent):
             fetch.run(bounded=requests is None)
@@ -69,7 +69,7 @@ def fetch_ordinary(settings: Settings, storage: Storage, requests: int | None = 
     return fetch.tally
 
 
-class _Fetch:
+class _OrdinaryFetch:
     def __init__(self, settings: Settings, storage: Storage, budget: _Budget) -> None:
         self._wanted, self._storage, self._budget = settings.sites, storage, budget
         self._client = StackExchange(settings.stackexchange, budget)

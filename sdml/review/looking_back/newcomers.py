@@ -8,7 +8,7 @@ from sdml.clock import HOUR
 from sdml.model.memory.adviser import WaveMember
 from sdml.model.memory.entries import authors
 from sdml.review.waves import Fingerprint, Rare, group_fingerprints, sketches_of
-from sdml.store.state.memory.recent import Arrival
+from sdml.store.state.memory.recent import RecentPost
 from sdml.text.copies.index import Index
 from sdml.text.copies.minhash import COPY
 from sdml.text.words import Array
@@ -38,7 +38,7 @@ class Newcomers:
         self._posts: dict[int, Newcomer] = {}
         self._unexamined: set[int] = set()
 
-    def add(self, arrivals: Sequence[Arrival], sketches: Array, now: float) -> None:
+    def add(self, arrivals: Sequence[RecentPost], sketches: Array, now: float) -> None:
         for (position, post, text_hash, is_full, _, contacts), sketch in zip(arrivals, sketches, strict=True):
             self._posts.pop(position.seq, None)
             if is_full and not post.by_established_author and position.scored_at > now - SECONDS:

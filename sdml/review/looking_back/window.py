@@ -11,7 +11,7 @@ from sdml.model.memory.entries import authors
 from sdml.model.memory.weights import LIKE_SPAM
 from sdml.store.database import Database
 from sdml.store.state.memory import recent
-from sdml.store.state.memory.recent import Arrival, Position
+from sdml.store.state.memory.recent import Position, RecentPost
 from sdml.text.copies.index import Index
 from sdml.text.copies.minhash import COPY, sketch
 from sdml.text.words import Array, name_keys
@@ -34,7 +34,7 @@ class Window:
         self._state, self._position = state, Position(0, 0)
         self._blocks: deque[_Block] = deque()
 
-    def advance(self, now: float) -> tuple[list[Arrival], Array]:
+    def advance(self, now: float) -> tuple[list[RecentPost], Array]:
         """Take in up to a `BLOCK` of newly scored posts, and return them with their sketches."""
         while self._blocks and self._blocks[0].scored_at.max() < now - SECONDS:
             self._blocks.popleft()
@@ -61,7 +61,7 @@ class Window:
             )
         return seqs
 
-    def _keep(self, arrivals: Sequence[Arrival], sketches: Array) -> None:
+    def _keep(self, arrivals: Sequence[RecentPost], sketches: Array) -> None:
         named = [
             (name, each.position.seq) for each in arrivals for name in (*each.contacts, *authors(each.post))
         ]

@@ -49,7 +49,7 @@ class _Joined(msgspec.Struct):
     events: list[Any] = []
 
 
-class _News(msgspec.Struct):
+class _RoomEvents(msgspec.Struct):
     events: list[Any] = msgspec.field(name="e", default=[])
     cursor: _Id | None = msgspec.field(name="t", default=None)
 
@@ -105,7 +105,7 @@ class Room:
             self.close()
             raise
         try:
-            news = msgspec.convert(frame[f"r{self._number}"], _News)
+            news = msgspec.convert(frame[f"r{self._number}"], _RoomEvents)
         except (TypeError, KeyError, msgspec.ValidationError):
             return []
         self._cursor = news.cursor or self._cursor

@@ -31,13 +31,13 @@ class MetasmokeUnavailable(SdmlError):
     """A fault that should pass: no connection, an error page, a cut reply."""
 
 
-class Page(NamedTuple):
+class MetasmokePage(NamedTuple):
     records: list[Located]
     has_more: bool
     sent_at: float  # by metasmoke's clock
 
 
-class Reply(msgspec.Struct):
+class MetasmokeReply(msgspec.Struct):
     items: list[dict[str, Any]]
     has_more: bool = False
     sent_at: float = 0
@@ -58,7 +58,7 @@ class Metasmoke:
         self._http = Http("metasmoke", timeout=timeout)
         self._barred_until = 0.0
 
-    def between(self, start: datetime, end: datetime, page: int = 1) -> Page:
+    def between(self, start: datetime, end: datetime, page: int = 1) -> MetasmokePage:
         """A page of the reports made between two times, newest first."""
         span = {"from": start.isoformat(), "to": end.isoformat()}
         reply = self.get("posts/between", {**span, "filter": EVERY_COLUMN, "page": page})
@@ -67,9 +67,9 @@ class Metasmoke:
                 f"metasmoke sent reports without {', '.join(missing)}, so they were not stored. "
                 "Its API may have changed: look for a newer sdml."
             )
-        return Page([*map(record, reply.items)], reply.has_more and bool(reply.items), reply.sent_at)
+        return MetasmokePage([*map(record, reply.items)], reply.has_more and bool(reply.items), reply.sent_at)
 
-    def get(self, route: str, query: dict[str, str | int]) -> Reply:
+    def get(self, route: str, query: dict[str, str | int]) -> MetasmokeReply:
         download = self._download(route, {**query, "per_page": PAGE_SIZE, "key": self._settings.key})
         status = download.status
         try:
@@ -78,7 +78,9 @@ class Metasmoke:
             reply = None
         with suppress(msgspec.ValidationError):
             if status == 200:
-                return msgspec.structs.replace(msgspec.convert(reply, Reply), sent_at=download.sent_at)
+                return msgspec.structs.replace(
+                    msgspec.convert(reply, MetasmokeReply), sent_at=download.sent_at
+                )
         # A proxy's refusal is a web page, and says nothing of the key.
         if status in (401, 403) and isinstance(reply, dict):
             raise SdmlError(

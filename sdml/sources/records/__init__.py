@@ -40,7 +40,7 @@ class Survivor(msgspec.Struct, frozen=True, gc=False):
     post: Post
 
 
-class Judged(msgspec.Struct, frozen=True, gc=False):
+class JudgedRecord(msgspec.Struct, frozen=True, gc=False):
     """A post with the label that an operator gave it, as `export --labels` writes it."""
 
     post: Post
@@ -48,7 +48,7 @@ class Judged(msgspec.Struct, frozen=True, gc=False):
     at: datetime | None
 
 
-Record = Post | Report | Survivor | Judged | Skipped
+Record = Post | Report | Survivor | JudgedRecord | Skipped
 Located = tuple[str, Record]
 
 

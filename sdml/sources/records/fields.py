@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.report import Report, feedback_label
-from sdml.sources.records import BadRecordError, Judged, Located, Record, checked, values
+from sdml.sources.records import BadRecordError, JudgedRecord, Located, Record, checked, values
 from sdml.sources.records.dates import DateOrder, Dates
 from sdml.sources.stackexchange.links import parse_link
 
@@ -87,7 +87,7 @@ class RecordReader:
         post = checked(self._post(row))
         if not row.is_report:
             who = row.read("labelled_by", values.text) if post.label else None
-            return Judged(post, who, row.date("labelled_at")) if who else post
+            return JudgedRecord(post, who, row.date("labelled_at")) if who else post
         tp, fp, naa = (bool(row.read(flag, values.truth)) for flag in ("is_tp", "is_fp", "is_naa"))
         label = feedback_label(tp=tp, fp=fp, naa=naa)
         reported, updated = row.date("created_at"), row.date("updated_at")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sdml.text.markup import CODE_FOLLOWS
 from sdml.text.patterns import lazy
-from sdml.text.phones import DIGIT_RUN, MOST_DIGITS, Group, abroad, digits_key, groups_of
+from sdml.text.phones import DIGIT_RUN, MOST_DIGITS, DigitGroup, abroad, digits_key, groups_of
 
 _GAP, _DIGIT = "[^a-z0-9]", "[0-9oils|]"
 _TOLL_FREE_CODE = "8(?:00|33|44|55|66|77|88)"
@@ -61,7 +61,7 @@ def phone_numbers(lower: str) -> Iterator[tuple[str, int]]:
             fresh = found is not None
 
 
-def _number_at(text: str, groups: list[Group], fresh: bool) -> tuple[str, int] | None:
+def _number_at(text: str, groups: list[DigitGroup], fresh: bool) -> tuple[str, int] | None:
     """The key of a number that starts with the first group, and how many groups it takes.
 
     `fresh` says that no other digits lead up to it, as they do in the middle of a table.

@@ -1,7 +1,6 @@
 import pytest
 
 from sdml.demo.chat import ChatStandIn
-from sdml.demo.metasmoke import MetasmokeStandIn
 from sdml.demo.metasmoke_writes import Volunteer
 from sdml.store.credentials import Credentials, MetasmokeAccount
 
@@ -9,13 +8,6 @@ from sdml.store.credentials import Credentials, MetasmokeAccount
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
     monkeypatch.setattr("sdml.sources.frames.POLL_SECONDS", 0.02)
-
-
-@pytest.fixture
-def metasmoke(sdml):
-    with MetasmokeStandIn(key="metasmoke-secret") as stand_in:
-        sdml.configure(metasmoke={"url": stand_in.url, "key": stand_in.key})
-        yield stand_in
 
 
 @pytest.fixture

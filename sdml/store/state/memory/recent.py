@@ -22,7 +22,7 @@ class Position(NamedTuple):
     seq: int
 
 
-class Arrival(NamedTuple):
+class RecentPost(NamedTuple):
     """A post as it was read when it was stored."""
 
     position: Position
@@ -33,7 +33,7 @@ class Arrival(NamedTuple):
     contacts: frozenset[str]
 
 
-def arrivals(connection: Connection, after: Position, until: float, limit: int) -> list[Arrival]:
+def arrivals(connection: Connection, after: Position, until: float, limit: int) -> list[RecentPost]:
     """The next posts in the order of their scoring. An edited post comes again."""
     contacts = select(func.group_concat(post_contacts.c.contact, "\n")).where(
         post_contacts.c.seq == posts.c.seq, ~post_contacts.c.contact.startswith("host:")
@@ -47,7 +47,7 @@ def arrivals(connection: Connection, after: Position, until: float, limit: int) 
         .order_by(posts.c.scored_at, posts.c.seq)
     )
     return [
-        Arrival(
+        RecentPost(
             Position(row.scored_at, row.seq),
             Post(
                 **{column.name: getattr(row, column.name) for column in known},
