@@ -84,13 +84,8 @@ class Http:
                         raise TransportError(f"{service} sent more than {self._most_bytes:,} bytes.")
                     if time.monotonic() > deadline:
                         raise TimeoutError
-        except requests.exceptions.SSLError:
-            raise _untrusted(service) from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
-            cause = getattr(error.args[0], "reason", None) if error.args else None
-            if isinstance(cause, urllib3.exceptions.ConnectTimeoutError | urllib3.exceptions.ProxyError):
-                raise Unreachable(f"{service} cannot be reached.") from None
-            raise TransportError(f"{service} timed out or broke off its reply.") from None
+            raise _failure(service, error) from None
         return Download(response.status_code, response.headers, bytes(content))
 
 
@@ -109,7 +104,7 @@ def open_socket(name: str, url: str, **options: Any) -> websocket.WebSocket:
         )
     except websocket.WebSocketBadStatusException as error:
         raise TransportError(f"{service} refused the handshake (HTTP {error.status_code}).") from None
-    except ssl.SSLError:
+    except ssl.SSLCertVerificationError:
         raise _untrusted(service) from None
     except (websocket.WebSocketException, OSError, ValueError):
         raise Unreachable(f"{service} cannot be reached.") from None
@@ -131,6 +126,24 @@ def _service(name: str, url: str) -> str:
     with suppress(ValueError):
         return f"{name} at {urlsplit(url).netloc.rpartition('@')[2]}"
     return name
+
+
+def _failure(service: str, error: BaseException) -> TransportError:
+    """`Unreachable` only on proof, since callers then send again. TLS and proxies can fail at any stage."""
+    cause = getattr(error.args[0], "reason", None) if error.args else None
+    if isinstance(cause, urllib3.exceptions.ProxyError):
+        cause = cause.original_error
+    if isinstance(cause, urllib3.exceptions.SSLError) and cause.args:
+        cause = cause.args[0]
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        return _untrusted(service)
+    if isinstance(cause, urllib3.exceptions.ConnectTimeoutError):  # also a refusal, or an unknown host
+        return Unreachable(f"{service} cannot be reached.")
+    if isinstance(error, requests.exceptions.ProxyError):
+        return TransportError(f"The proxy refused or dropped the connection to {service}.")
+    if isinstance(error, requests.exceptions.SSLError):
+        return TransportError(f"The TLS connection to {service} failed.")
+    return TransportError(f"{service} timed out or broke off its reply.")
 
 
 def _untrusted(service: str) -> Untrusted:

@@ -1,6 +1,7 @@
 """Downloads and websockets: their bounds, and the certificates that they trust."""
 
 import gzip
+import os
 import socket
 import ssl
 import subprocess
@@ -10,14 +11,20 @@ from contextlib import contextmanager, suppress
 import pytest
 from websockets.sync.server import serve
 
-from sdml.sources.transport import Http, TransportError, Untrusted, open_socket
+from sdml.sources.transport import Http, TransportError, Unreachable, Untrusted, open_socket
 
 
-def test_requests_and_websockets_trust_the_same_certificates(tmp_path, monkeypatch):
+@pytest.fixture
+def tls(tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     options = "-x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(["openssl", "req", *options.split(), "-keyout", key, "-out", certificate], check=True)
     (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(certificate, key)
+    return context, certificate
+
+
+def test_requests_and_websockets_trust_the_same_certificates(tls, monkeypatch):
+    context, certificate = tls
     with serve(lambda _: None, "127.0.0.1", 0, ssl=context) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"127.0.0.1:{server.socket.getsockname()[1]}/?key=secret"
@@ -62,3 +69,27 @@ def test_a_reply_that_trickles_is_given_up_on():
         pytest.raises(TransportError, match="timed out"),
     ):
         Http("A service", timeout=0.3).download(url)
+
+
+@pytest.mark.parametrize("broken", ["TLS", "proxy"])
+def test_a_request_that_arrived_is_never_said_to_be_unsent(tls, broken):
+    context, certificate = tls
+    received = []
+
+    def take_and_break():
+        client = server.accept()[0]
+        with context.wrap_socket(client, server_side=True) if broken == "TLS" else client as client:
+            received.append(client.recv(9999))
+            if broken == "TLS":
+                os.write(client.fileno(), b"This is no TLS record.")
+
+    (http := Http("A service", timeout=30)).session.trust_env = False
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=take_and_break, daemon=True).start()
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        url, proxies = f"{'https' if broken == 'TLS' else 'http'}://{address}/", {"http": f"http://{address}"}
+        with pytest.raises(TransportError) as raised:
+            http.download(url, "POST", verify=str(certificate), proxies=proxies)
+    assert received[0].startswith(b"POST") and not isinstance(raised.value, Unreachable)
+    with pytest.raises(Unreachable):  # now that nothing listens
+        http.download(url, "POST", proxies=proxies)
