@@ -16,11 +16,14 @@ WRITTEN_AT_ONCE = 200
 
 
 def export_labels(storage: Storage, file: BinaryIO) -> None:
-    """Write each post that stands as spam or ham, in the order of the labels."""
+    """Write each post that an operator holds to be spam or ham, in the order of the labels.
+
+    Charcoal's feedback is left out, since an import would give it an operator's rank.
+    """
     with storage.state.read() as connection:
         standing = sorted(labels.standing(connection).values(), key=lambda row: row.revision)
     for row in standing:
-        if row.label in ("spam", "ham"):
+        if row.source == "operator" and row.label in ("spam", "ham"):
             given = {
                 "label": row.label,
                 "labelled_by": row.who,

@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import asdict
 
 from sdml.post import Post
+from sdml.store.state.review import labels
 
 FIRST = "<p>I had the same error after the update. Reinstalling the driver fixed it for me. {}</p>"
 SECOND = "<p>Check whether the service is running, then look at the log file for details. {}</p>"
@@ -119,6 +120,10 @@ def test_exported_labels_teach_the_same_elsewhere(office, sdml, missed, elsewher
     assert elsewhere.sdml("export", "--labels").stdout == exported
     probes = rival(DOMAIN), Post(title=cleared.title, body=cleared.body)
     assert scores(elsewhere, *probes) == scores(office, *probes)
+
+    with office.desk().storage.state.write() as connection:
+        labels.record(connection, taken_back, "spam", who="Charcoal", source="charcoal")
+    assert sdml("export", "--labels").stdout == exported
 
 
 def test_a_label_from_another_process_looks_back_and_reaches_the_running_daemon(
