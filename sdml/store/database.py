@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -56,6 +56,20 @@ class Database:
             f"PRAGMA synchronous = {'FULL' if wait_for_disk else 'NORMAL'}", "BEGIN IMMEDIATE"
         )
 
+    @contextmanager
+    def as_found(self) -> Iterator[sqlite3.Connection]:
+        """A plain connection to the file in whatever format it has. Nothing is created or migrated."""
+        try:
+            with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=rw", uri=True)) as connection:
+                yield connection
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def is_lost(self) -> bool:
+        """Whether the file is missing although it once existed."""
+        left_traces = Path(f"{self.path}-wal").exists() or bool(self._receipt and self._receipt.exists())
+        return left_traces and not self.path.exists()
+
     def close(self) -> None:
         self._engine.dispose()
         self._opened = None
@@ -84,12 +98,14 @@ class Database:
         except IntegrityError:
             raise
         except (DatabaseError, sqlite3.DatabaseError) as error:  # the second from a blob or a backup
-            cause = getattr(error, "orig", error)
-            if getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise self.damaged(cause) from error
-            raise StorageError(f"Cannot use the database {self.path}: {cause}.") from error
+            raise self._failure(getattr(error, "orig", error)) from error
         except msgspec.DecodeError as error:
             raise self.damaged("a stored value cannot be read") from error
+
+    def _failure(self, cause: object) -> StorageError:
+        if getattr(cause, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return self.damaged(cause)
+        return StorageError(f"Cannot use the database {self.path}: {cause}.")
 
     def _check_in_place(self, file: FileIdentity) -> None:
         if change := file.change():
@@ -165,7 +181,7 @@ class Storage:
     """sdml's three files. They are apart so that a bulk write never holds up a flag."""
 
     def __init__(self, database: Path, lock_wait: float = LOCK_WAIT_SECONDS) -> None:
-        self.state = Database(database, "state", lock_wait)
+        self.state = Database(database, "state", lock_wait, state=database)
         self.corpus, self.models = (
             Database(database.with_suffix(f".{history}{database.suffix}"), history, lock_wait, state=database)
             for history in ("corpus", "models")

@@ -50,22 +50,26 @@ def _stamp(path: Path) -> int | None:
 
 
 class Receipt:
-    """A small file beside the state's, which says that one of the other two has existed.
+    """A small file beside the state's, which says that one of the three databases has existed.
 
     Without it, a lost corpus or model would look like a first run. It holds the time of the last loss.
     """
 
     def __init__(self, state: Path, path: Path, history: str) -> None:
-        self._state = state
+        self._state, self._path = state, path
         self._receipt = state.with_name(f"{state.name}.has-{history}")
         self._warning = (
             f"{path} had gone missing, so sdml began an empty one. Restore it from a backup, or run "
             f"'sdml refresh'. Deleting {self._receipt.name} ends this warning."
         )
 
+    def exists(self) -> bool:
+        return self._receipt.exists()
+
     def opened(self, *, is_new: bool) -> None:
         with suppress(OSError):
-            if is_new and self._receipt.exists() and self._state.exists():
+            # A new state is a fresh start, and no loss.
+            if is_new and self._path != self._state and self._receipt.exists() and self._state.exists():
                 self._receipt.write_text(str(time.time()))
                 logging.getLogger("sdml").warning(self._warning)
             elif is_new or not self._receipt.exists():

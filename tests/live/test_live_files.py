@@ -8,7 +8,8 @@ from contextlib import closing
 import pytest
 from live_helpers import HAM_TITLE, SITE, spam
 
-from sdml.store.database import StorageError
+from sdml.store.database import Storage, StorageError
+from sdml.store.state.charcoal import outbox
 
 FILES = ("sdml.db", "sdml.corpus.db", "sdml.models.db")
 
@@ -80,3 +81,26 @@ def test_new_databases_and_backups_are_private(rig, sdml):
     assert rig.command("status").succeeded and rig.command("backup", sdml.folder / "copies").succeeded
     files = [folder / name for folder in (sdml.folder, sdml.folder / "copies") for name in FILES]
     assert {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_backup_creates_nothing_and_fails_only_for_a_file_that_once_existed(rig, sdml, name):
+    (sdml.folder / name).rename(sdml.folder / "aside")
+    assert rig.command("backup", sdml.folder / "first").succeeded
+    assert {file.name for file in (sdml.folder / "first").iterdir()} == set(FILES) - {name}
+    (sdml.folder / "aside").rename(sdml.folder / name)
+    assert rig.command("status").succeeded
+    (sdml.folder / name).unlink()
+    ending = rig.command("backup", sdml.folder / "second")
+    assert not ending.succeeded and name in ending.output
+    assert not (sdml.folder / name).exists() and not (sdml.folder / "second").exists()
+
+
+def test_a_restored_backup_sends_no_report_or_flag_again(rig, sdml):
+    with closing(Storage(sdml.database)) as storage, storage.state.write() as connection:
+        for action in "report", "flag", "tp":
+            outbox.add(connection, "ada", action, spam(10), 0)
+    assert rig.command("backup", sdml.folder / "copies").succeeded
+    for folder, waiting in (sdml.folder, ["report", "flag", "tp"]), (sdml.folder / "copies", ["tp"]):
+        with closing(Storage(folder / "sdml.db")) as storage, storage.state.read() as connection:
+            assert [write.action for write in outbox.under_way(connection)] == waiting
