@@ -97,17 +97,21 @@ def models(app: App, rollback: bool, number: int | None, release: bool, as_json:
 
     if rollback + bool(number) + release > 1:
         raise click.UsageError("Give only one of --rollback, --activate and --release.")
+    settings = app.settings.model
     if rollback or number or release:
         with app.storage.models.write() as connection:
             if not release:
-                stored.activate(connection, number or stored.before_active(connection))
-            elif newest := stored.records(connection)[:1]:
-                stored.activate(connection, newest[0].id)
+                stored.activate(connection, number or stored.before_active(connection, settings), settings)
+            elif newest := stored.newest_suitable(connection, settings):
+                stored.activate(connection, newest.id, settings)
+            else:
+                stored.release(connection)
     with app.storage.models.read() as connection:
         records = stored.records(connection)
     for record in records:
         note = "\n  It is pinned until 'sdml models --release'." * record.pinned
-        note += "\n  It was made by another release, and cannot be used." * (not stored.is_usable(record))
+        if reason := stored.why_unsuitable(record, settings):
+            note += f"\n  It {reason}, and cannot be used."
         click.echo(
             msgspec.json.encode(record) if as_json else f"{'*' if record.active else ' '} {record}{note}"
         )

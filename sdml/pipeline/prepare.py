@@ -22,9 +22,9 @@ from sdml.progress import progress
 from sdml.settings.model import ModelSettings
 from sdml.store import current_memory
 from sdml.store.corpus import analysis, labelled
-from sdml.store.current import suits
 from sdml.store.database import Storage
 from sdml.store.models import prepared
+from sdml.store.models.prepared import suits
 from sdml.store.models.starter import load_starter, starter_version
 from sdml.store.state.review.corrections import corrections
 from sdml.store.state.review.labels import last_revision

@@ -16,6 +16,7 @@ from sdml.store.current_lists import CurrentLists
 from sdml.store.current_memory import CurrentMemory
 from sdml.store.database import Database, Storage, StorageError
 from sdml.store.models import prepared
+from sdml.store.models.prepared import suits
 from sdml.store.models.starter import load_starter, starter_version
 from sdml.store.state.review.corrections import corrections, last_revision_in
 from sdml.store.state.review.labels import last_revision
@@ -30,10 +31,6 @@ class _Since:
 
     revision: int
     counts: Counts = field(default_factory=no_counts)
-
-
-def suits(record: ModelRecord, settings: ModelSettings) -> bool:
-    return prepared.is_usable(record) and bool(record.starter) == settings.starter
 
 
 class CurrentModel:

@@ -270,3 +270,21 @@ def test_a_corpus_of_one_campaign_is_learned_and_costs_other_spam_nothing(sdml):
     gains = [new["log_odds"] - old["log_odds"] for old, new in zip(before, scores(sdml, tried), strict=True)]
     assert gains[0] > 2
     assert min(gains[1:]) > -1.5
+
+
+def test_only_a_model_that_suits_the_settings_can_be_chosen(own):
+    train(own, corpus())
+    with closing(sqlite3.connect(own.folder / "sdml.models.db", isolation_level=None)) as models:
+        for starter in "some", None, "some":
+            models.execute(
+                "INSERT INTO models (active, record) "
+                "SELECT 0, json_set(record, '$.starter', ?) FROM models WHERE id = 1",
+                [starter],
+            )
+
+    def chosen(*options):
+        return [(each["id"], each["pinned"]) for each in own.json("models", *options) if each["active"]]
+
+    assert "model.starter = true" in own("models", "--activate", 2, ok=False).stderr
+    assert chosen("--release") == [(3, False)]
+    assert chosen("--rollback") == [(1, True)]

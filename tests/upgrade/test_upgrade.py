@@ -1,7 +1,9 @@
 """Today's code opens the databases of release 0.1.0. `write_0_1_0.py` wrote them, and what 0.1.0 showed."""
 
 import json
+import select
 import sqlite3
+import subprocess
 import tarfile
 from contextlib import closing
 from pathlib import Path
@@ -11,6 +13,7 @@ import requests
 from click.testing import CliRunner
 
 from sdml.cli import cli
+from sdml.pipeline.analyze import training_lock
 from sdml.pipeline.upgrade import current_model
 from sdml.review.service import review_service
 from sdml.settings.load import load_settings
@@ -84,3 +87,33 @@ def test_the_page_finds_the_old_posts_and_shows_who_judged_them(sdml, shown):
             assert "/posts/superuser.com/5001" in requests.get(f"{url}search", query).text
         assert "Zoë" in requests.get(f"{url}posts/superuser.com/5004").text
         assert requests.get(f"{url}dashboard").ok
+
+
+def test_a_backup_taken_after_installing_is_still_in_the_old_format(sdml, shown):
+    def contents(folder):
+        for file in sorted(folder.glob("*.db")):
+            with closing(sqlite3.connect(file)) as database:
+                yield database.execute("SELECT * FROM alembic_version, sqlite_master").fetchall()
+
+    before = list(contents(sdml.folder))
+    sdml("backup", sdml.folder / "copies")
+    assert list(contents(sdml.folder)) == list(contents(sdml.folder / "copies")) == before
+
+
+def test_with_the_default_starter_the_rebuild_is_foretold_announced_at_once_and_done(sdml, shown):
+    def model_check():
+        return next(line for line in sdml("doctor", ok=False).stdout.splitlines() if " model " in line)
+
+    sdml.configure(model={"starter": True})
+    # The archive has no room for a model on top of the starter, so its own is marked as one.
+    with closing(sqlite3.connect(sdml.folder / "sdml.models.db")) as models, models:
+        models.execute("UPDATE models SET record = json_set(record, '$.starter', 'of 0.1.0')")
+    assert (advice := model_check()).startswith("warning") and "will be rebuilt" in advice
+    command = sdml.command("score", sdml.write("posts.jsonl", shown["corpus"][:1]))
+    with closing(Storage(sdml.database)) as storage, training_lock(storage):
+        scoring = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        spoke_while_waiting, *_ = select.select([scoring.stderr], [], [], 60)
+    assert "Rebuilding" in scoring.communicate()[1] and spoke_while_waiting and scoring.returncode == 0
+    [active] = [model for model in sdml.json("models") if model["active"]]
+    assert active["starter"] not in (None, "of 0.1.0") and (active["spam"], active["ham"]) == (21, 200)
+    assert model_check().startswith("ok")

@@ -14,6 +14,7 @@ from sdml.live.flagging import try_model
 from sdml.live.monitor.charcoal_checks import charcoal_checks
 from sdml.live.schedule.followups import POLLED_SITE
 from sdml.live.upkeep import warnings
+from sdml.pipeline.upgrade import will_rebuild
 from sdml.quota import KEYLESS_QUOTA, QuotaSpent
 from sdml.settings import Settings
 from sdml.sources.metasmoke.api import NO_KEY, Metasmoke
@@ -87,6 +88,11 @@ class Doctor:
         return f"The three files in {folder} are sound, with {free / 1e9:,.1f} GB free."
 
     def _check_model(self) -> str:
+        if will_rebuild(self._storage, self._settings.model):
+            raise Advice(
+                "It was made by another release or with other settings, and will be rebuilt from your corpus "
+                "at the next start. 'sdml prepare' does that now."
+            )
         try_model(CurrentModel(self._storage, self._settings.model))
         if warning := warnings(self._storage, time.time())["model"]:
             raise Advice(warning)

@@ -13,6 +13,7 @@ from sdml.errors import SdmlError
 from sdml.model.artifact import Model, ModelRecord, Starter
 from sdml.model.counts.vocabulary import Vocabulary
 from sdml.model.packing import pack, unpack
+from sdml.settings.model import ModelSettings
 from sdml.store.database import Storage
 from sdml.store.models.starter import starter_version
 from sdml.text.tokens import TOKENIZER
@@ -76,7 +77,7 @@ def save(
     if rows := [(number, *row) for row in sorted(vocabulary.word_rows(model.counts))]:
         connection.exec_driver_sql("INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
     if not any(each.pinned for each in records(connection)):
-        activate(connection, number)
+        _make_active(connection, number, pinned=False)
     by_worth = sorted(records(connection), key=lambda each: not each.active)
     old = [each.id for each in by_worth[MODELS_KEPT:]]
     connection.execute(_words.delete().where(_words.c.model.in_(old)))
@@ -95,31 +96,35 @@ def save_starter_alone(connection: Connection, starter: Starter) -> ModelRecord:
     pinned = any(each.pinned for each in records(connection))
     number = save(connection, record, starter.vocabulary, Model(starter.vocabulary.counts, starter.fit), {})
     # An operator who went back to the starter alone keeps that choice.
-    connection.execute(
-        models.update().values(active=models.c.id == number, pinned=(models.c.id == number) & pinned)
-    )
+    _make_active(connection, number, pinned=pinned)
     return records(connection)[0]
 
 
-def before_active(connection: Connection) -> int:
+def before_active(connection: Connection, settings: ModelSettings) -> int:
     earlier = list(dropwhile(lambda record: not record.active, records(connection)))[1:]
-    if not earlier:
-        raise SdmlError("There is no earlier model to roll back to.")
-    return earlier[0].id
+    if not (suitable := [record for record in earlier if suits(record, settings)]):
+        which = " that suits this release and these settings" if earlier else ""
+        raise SdmlError(f"There is no earlier model{which} to roll back to.")
+    return suitable[0].id
 
 
-def activate(connection: Connection, number: int) -> None:
-    """Going back to any but the newest model pins it, or the next refresh would undo that."""
-    stored = records(connection)
-    wanted = next((record for record in stored if record.id == number), None)
+def newest_suitable(connection: Connection, settings: ModelSettings) -> ModelRecord | None:
+    return next((record for record in records(connection) if suits(record, settings)), None)
+
+
+def activate(connection: Connection, number: int, settings: ModelSettings) -> None:
+    """Going back to any but the newest suitable model pins it, or the next refresh would undo that."""
+    wanted = next((record for record in records(connection) if record.id == number), None)
     if not wanted:
         raise SdmlError(f"There is no model {number}. 'sdml models' lists them.")
-    if not is_usable(wanted):
-        raise SdmlError(
-            f"Model {number} was made by another release of sdml, and this one cannot score with it."
-        )
+    if reason := why_unsuitable(wanted, settings):
+        raise SdmlError(f"Model {number} {reason}, and cannot be used.")
+    _make_active(connection, number, pinned=wanted != newest_suitable(connection, settings))
+
+
+def _make_active(connection: Connection, number: int, *, pinned: bool) -> None:
     chosen = models.c.id == number
-    connection.execute(models.update().values(active=chosen, pinned=chosen & (wanted is not stored[0])))
+    connection.execute(models.update().values(active=chosen, pinned=chosen & pinned))
 
 
 def release(connection: Connection) -> None:
@@ -128,6 +133,18 @@ def release(connection: Connection) -> None:
 
 def is_usable(record: ModelRecord) -> bool:
     return record.tokenizer == TOKENIZER
+
+
+def suits(record: ModelRecord, settings: ModelSettings) -> bool:
+    return not why_unsuitable(record, settings)
+
+
+def why_unsuitable(record: ModelRecord, settings: ModelSettings) -> str | None:
+    if not is_usable(record):
+        return "was made by another release"
+    if bool(record.starter) != settings.starter:
+        return f"needs the setting model.starter = {'true' if record.starter else 'false'}"
+    return None
 
 
 def save_part(connection: Connection, number: int, name: str, part: object) -> None:
