@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from sdml.model.score import Clue, Score
     from sdml.scoring.detector import Detector
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Clue", "Detector", "Score", "SdmlError"]
 
 # Imported when first asked for, because every command passes through here and `Detector` brings in NumPy.
