@@ -1,5 +1,6 @@
 """Spreading a stream of batches over the processor's cores."""
 
+import gc
 import os
 import signal
 import threading
@@ -87,6 +88,7 @@ def _start(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
     _keep_freed_memory()
+    gc.freeze()  # what came from the parent lives on, so no collection need walk it
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -4,7 +4,7 @@ Missing context is no evidence.
 """
 
 from collections import defaultdict
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -86,16 +86,17 @@ def copied(batch: Batch) -> Evidence:
     """A post's context is the posts of its thread that come before it, in `threads` or in the batch."""
     pushed = defaultdict(set)
     for each in batch.mentions:
-        pushed[each.post].add(f"{each.kind}:{each.value}")
+        if (post := batch.readings[each.post].post).kind == "answer" and post.site and post.question_id:
+            pushed[each.post].add(f"{each.kind}:{each.value}")
+    wanted = {batch.readings[index].post.question_id for index in pushed}
     earlier: dict[object, list[Post]] = defaultdict(list)
     found = {}
-    for index, post in enumerate(
-        [*batch.threads, *(each.post for each in batch.readings)], -len(batch.threads)
-    ):
-        if not post.site or not (thread := post.question_id or post.id):
+    posts = chain(batch.threads, (each.post for each in batch.readings)) if wanted else ()
+    for index, post in enumerate(posts, -len(batch.threads)):
+        if (thread := post.question_id or post.id) not in wanted:
             continue
         others = earlier[post.site, thread]
-        if others and post.kind == "answer" and index in pushed:
+        if others and index in pushed:
             older = [
                 each for each in others[-MOST_EARLIER:] if not (each.id and post.id and each.id >= post.id)
             ]

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
-from sdml.model.batch import Batch
+from sdml.model.batch import Batch, once
 from sdml.model.features.contacts import mention
 from sdml.model.features.feature import Evidence, Feature, feature
+from sdml.model.views.mentions import Mention
 from sdml.text.urls.hosts import registered_domain
 from sdml.text.urls.links import Link, named_host
 from sdml.text.urls.popularity import WELL_KNOWN
@@ -18,8 +19,19 @@ SHORTEST_NAME = 5
 NEAR_THE_END = 15  # characters
 
 
+@once
+def _little_known(batch: Batch) -> list[tuple[Mention, Link]]:
+    mentions = (each for each in batch.mentions if each.popularity < WELL_KNOWN and not each.in_code)
+    return [(each, link) for each in mentions for link in each.links]
+
+
 def link(name: str, start: float, test: Callable[[Link], object]) -> Feature:
-    return mention(name, start, lambda each: each.popularity < WELL_KNOWN and any(map(test, each.links)))
+    def compute(batch: Batch) -> Evidence:
+        return Evidence.found(
+            batch.size, {each.post: each.value for each, link in _little_known(batch) if test(link)}
+        )
+
+    return Feature(name, "contact", start, compute)
 
 
 def _hidden(link: Link) -> bool:
