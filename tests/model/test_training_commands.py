@@ -114,7 +114,7 @@ def test_a_report_on_an_established_author_teaches_nothing(own):
     assert "deleteddeleted" not in words(own)
 
 
-@pytest.mark.parametrize(("spam", "ham", "lacking"), [(0, 200, "Only 0 spam"), (200, 12, "Only 12 ordinary")])
+@pytest.mark.parametrize(("spam", "ham", "lacking"), [(0, 200, "Only 0 spam"), (200, 8, "Only 8 ordinary")])
 def test_one_class_gives_no_model(own, spam, ham, lacking):
     assert lacking in train(own, corpus(spam, ham), ok=False).stderr
     assert "sdml prepare" in own("score", "-", input='{"title": "Hello"}', ok=False).stderr

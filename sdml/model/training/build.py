@@ -13,6 +13,7 @@ from sdml.model.counts.vocabulary import Vocabulary, add_vocabularies
 from sdml.model.training.adaptation import adapt
 from sdml.model.training.fit import Advance, fit
 from sdml.model.training.sample import Sample
+from sdml.model.training.stack import FEWEST_HAM
 from sdml.model.training.token_weights import Spread
 from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array
@@ -34,7 +35,7 @@ class Sizes(NamedTuple):
     ordinary: int  # ham that is no near miss
 
 
-FEWEST = Sizes(spam=5, ordinary=15)
+FEWEST = Sizes(spam=5, ordinary=FEWEST_HAM)
 
 
 @dataclass(frozen=True)
