@@ -8,13 +8,19 @@ import string
 from dataclasses import replace
 
 import msgspec
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
 from sdml.errors import SdmlError
+from sdml.model.counts.counts import no_counts
+from sdml.model.counts.tables import Table
+from sdml.model.counts.vocabulary import Vocabulary
+from sdml.model.training.build import LIMITS, Sizes, build
 from sdml.model.training.gate import why_forgetful
+from sdml.model.training.sample import Sample
 from sdml.post import Post
 from sdml.sources.files import read_posts
 from sdml.store.models.starter import STARTER_FILE, load_starter
@@ -342,3 +348,12 @@ def test_the_cases_from_bug_reports_get_their_verdicts(starter, real_data):
     cases = [case for case in cases if "setup" not in case and case["note"] != "words broken by spaces"]
     scores = starter.score([msgspec.convert(case, Post) for case in cases])
     assert [score.verdict == "spam" for score in scores] == [case["expect"] == "spam" for case in cases]
+
+
+def test_a_corpus_that_overflows_the_tables_prunes_none_of_the_starters_tokens():
+    packaged, size = load_starter(), LIMITS["word"]
+    keys = np.unique(np.random.default_rng(0).integers(2**40, size=size, dtype=np.uint64))
+    own = Vocabulary(no_counts() | {"word": Table(keys, np.tile(np.int32([0, 0, 50, 0]), (len(keys), 1)))})
+    kept = build(own, Sizes(0, 0), Sample.of([]), packaged).vocabulary.counts["word"].keys
+    assert len(kept) <= size
+    assert np.isin(packaged.vocabulary.counts["word"].keys, kept).all()

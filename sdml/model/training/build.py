@@ -55,7 +55,11 @@ def build(
     advance: Advance = lambda steps: None,
 ) -> Built:
     if starter:
-        vocabulary = add_vocabularies([starter.vocabulary, own]).pruned(LIMITS)
+        # Only the corpus is pruned. Beside a large one, the words of the starter's spam would be the rarest.
+        own = own.pruned(
+            {name: most - len(starter.vocabulary.counts[name].keys) for name, most in LIMITS.items()}
+        )
+        vocabulary = add_vocabularies([starter.vocabulary, own])
         shares = _shares(own.counts, starter.vocabulary.counts)
         counts = _reweighed(vocabulary.counts, own.counts, scaled(own.counts, np.array(shares)))
         sample = replace(sample.counted_again(starter.fingerprints), shares=shares)
