@@ -71,7 +71,9 @@ def export(app: App, labels: bool) -> None:
 
 
 @click.command()
-@click.argument("source", required=False, type=click.Choice(["metasmoke", "ordinary"]))
+@click.argument(
+    "source", required=False, metavar="[metasmoke|ordinary]", type=click.Choice(["metasmoke", "ordinary"])
+)
 @click.option(
     "--since",
     type=click.DateTime(["%Y-%m-%d"]),

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sdml.store.state.lists.listings import Listing
 
 
-@click.group(invoke_without_command=True)
+@click.group(invoke_without_command=True, subcommand_metavar="[COMMAND] [ARGS]...")
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a line.")
 @click.option("--all", "imported", is_flag=True, help="Also the entries from SmokeDetector.")
 @click.pass_context
