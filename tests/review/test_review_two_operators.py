@@ -11,6 +11,12 @@ def status(page):
     return page.get_by_role("status")
 
 
+def open_intercepted(page, url):
+    """A loaded page can let a request slip past its first route, so interception starts before it loads."""
+    page.route("**/never-requested", lambda route: route.abort())
+    page.goto(url)
+
+
 def flood(office, ids):
     """Flags that form no wave."""
     return [office.scan(id, title=f"Post {id}", body=f"{id**9:x} {id**11:x}") for id in ids]
@@ -107,7 +113,7 @@ def test_undo_on_a_posts_page_takes_back_that_posts_label_only(office, page):
 def test_a_lost_reply_decides_nothing_twice_and_undo_still_finds_its_label(office, page):
     office.scan(2)
     office.scan(1)
-    page.goto(office.serve())
+    open_intercepted(page, office.serve())
     press(page, "s")
     expect(status(page)).to_contain_text("marked spam")
     page.route("**/labels", lambda route: (route.fetch(), route.abort()))
@@ -120,19 +126,21 @@ def test_a_lost_reply_decides_nothing_twice_and_undo_still_finds_its_label(offic
     assert office.log() == [(1, "spam"), (2, "ham"), (2, None)]
 
 
-def test_a_key_pressed_before_the_next_post_is_on_screen_decides_nothing(office, page):
+def test_a_key_pressed_before_the_next_post_is_on_screen_decides_nothing(office, page, until):
     third, second, _ = (office.scan(id) for id in (3, 2, 1))
-    page.goto(office.serve())
+    open_intercepted(page, office.serve())
     held = []
     page.route(
         "**/live",
-        lambda route: held.append(route) if "prefer" in route.request.post_data else route.fallback(),
+        lambda route: (
+            route.fallback() if held or "prefer" not in route.request.post_data else held.append(route)
+        ),
     )
-    with page.expect_request(lambda request: "prefer" in (request.post_data or "")):
-        page.keyboard.press("x")
+    press(page, "x")
+    until(lambda: page.title() and held)  # routes are only handled during a call to the browser
     page.keyboard.press("s")
     expect(status(page)).to_contain_text("Not yet")
-    page.unroute("**/live")
+    held[0].fallback()
     expect(reading(page)).to_have_text(second.title)
 
     page.get_by_role("button", name="Not spam").click()
