@@ -129,6 +129,9 @@ class MetasmokeStandIn(LoopbackServer):
             case ["posts", "between"]:
                 start, end = (timestamp(datetime.fromisoformat(query[name])) for name in ("from", "to"))
                 return [row for row in rows if row["created_at"] and start < row["created_at"] < end]
+            case ["posts", "feedback"]:
+                given = [each for each in self.feedbacks.values() if each["feedback_type"] == query["type"]]
+                return [self.rows[id] for id in sorted((each["post_id"] for each in given), reverse=True)]
             case ["posts", ids]:
                 wanted = {*map(int, ids.split(","))}
                 return [row for row in rows if row["id"] in wanted]

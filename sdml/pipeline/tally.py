@@ -43,7 +43,7 @@ class Tally(msgspec.Struct, kw_only=True):
         if self.relabelled:
             yield f"  {self.relabelled:,} of those updated changed label"
         if self.removed:
-            yield f"  {self.removed:,} removed, as feedback is now in conflict or withdrawn"
+            yield f"  {self.removed:,} removed, as feedback is now in conflict, withdrawn or says vandalism"
         for reason, skips in self.reasons.items():
             yield f"  {skips.count:,} skipped: {reason}"
             yield from (f"    {place}" for place in skips.places)

@@ -13,6 +13,7 @@ import requests
 
 from sdml.demo.loopback import Answer
 from sdml.demo.metasmoke import timestamp
+from sdml.demo.metasmoke_writes import Volunteer
 from sdml.errors import SdmlError
 from sdml.pipeline.fetching import metasmoke as fetching
 from sdml.post import Post
@@ -46,12 +47,17 @@ def fetch(sdml, since=None):
         return msgspec.to_builtins(fetching.fetch_metasmoke(load_settings(sdml.config), storage, since))
 
 
+def pages(metasmoke):
+    """The requests for pages of reports."""
+    return [query for query in metasmoke.requests if "from" in query]
+
+
 def windows(metasmoke):
     """How many days ago each request's window began and ended."""
     now = datetime.now(UTC)
     return [
         tuple(round((now - datetime.fromisoformat(query[end])) / timedelta(days=1)) for end in ("from", "to"))
-        for query in metasmoke.requests
+        for query in pages(metasmoke)
     ]
 
 
@@ -132,15 +138,36 @@ def test_a_later_fetch_reads_only_recent_days_and_follows_changed_feedback(sdml,
     metasmoke.requests.clear()
     tally = fetch(sdml)
     assert [tally[name] for name in ("added", "updated", "removed", "duplicate")] == [1, 1, 1, 0]
-    assert len(metasmoke.requests) == 1
+    assert len(pages(metasmoke)) == 1
     assert {each["id"]: each["label"] for each in exported() if each["id"] < 10} == {1: "spam", 2: "ham"}
     assert sdml.json("fetch", "metasmoke", "--since", days_ago(40)[:10])[0]["duplicate"] == 252
+
+
+def test_vandalism_is_not_taken_as_spam(sdml, metasmoke, exported):
+    def judged(number, *types, **columns):
+        row = metasmoke.report(post(number, None, reputation=1), **columns)
+        for volunteer, type in enumerate(types, start=1):
+            metasmoke.give_feedback(row, type, Volunteer(volunteer, "invented"))
+        return row
+
+    judged(1, "tp-", created_at="2016-05-01T10:00:00.000Z")
+    for number in range(10, 120):
+        judged(number, "tp-", "tp", created_at=days_ago(40))
+    judged(2, "tp-", "tpu-")
+    judged(3, "tp")
+    corrected = judged(4, "tpu-")
+    assert fetch(sdml)["reasons"]["vandalism"]["count"] == 110
+    assert {each["id"] for each in exported()} == {1, 2, 3, 4}
+    metasmoke.give_feedback(corrected, "tp-")
+    metasmoke.requests.clear()
+    assert fetch(sdml)["removed"] == 1 and {each["id"] for each in exported()} == {1, 2, 3}
+    assert len(metasmoke.requests) == 4, "one page of reports, one of 'tp-', and the two that have it"
 
 
 def test_an_interrupted_fetch_resumes_though_reports_come_and_go(sdml, metasmoke, exported):
     for number in range(1, 451):
         metasmoke.report(post(number), created_at=days_ago(20))
-    metasmoke.faults.extend([None, None, None, "html", "truncate", "html"])
+    metasmoke.faults_at["/api/v2.0/posts/between"].extend([None, None, None, "html", "truncate", "html"])
     with pytest.raises(SdmlError, match="next fetch goes on"):
         fetch(sdml)
     assert len(exported()) == 300
@@ -148,7 +175,7 @@ def test_an_interrupted_fetch_resumes_though_reports_come_and_go(sdml, metasmoke
     del metasmoke.rows[440], metasmoke.rows[441], metasmoke.rows[442]
     metasmoke.requests.clear()
     fetch(sdml)
-    assert [query["page"] for query in metasmoke.requests[:5]] == ["1", "3", "4", "5", "1"]
+    assert [query["page"] for query in pages(metasmoke)[:5]] == ["1", "3", "4", "5", "1"]
     assert sorted(each["id"] for each in exported()) == list(range(1, 452))
 
 

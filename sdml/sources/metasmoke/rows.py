@@ -1,4 +1,4 @@
-"""metasmoke's reports and feedback, one row at a time: what the daemon asks for between nightly fetches."""
+"""metasmoke's reports and feedback, asked for by link, number, time or type."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -50,6 +50,12 @@ def reports_between(metasmoke: Metasmoke, start: float, end: float) -> list[Repo
 def feedback_on(metasmoke: Metasmoke, report_id: int) -> list[Feedback]:
     """The feedback that stands on a report."""
     return list(filter(None, map(feedback_of, _rows(metasmoke, f"feedbacks/post/{report_id}"))))
+
+
+def ids_given(metasmoke: Metasmoke, feedback_type: str, page: int) -> tuple[set[int], bool]:
+    """A page of the reports that have exactly this feedback, newest first, and whether more follow."""
+    reply = metasmoke.get("posts/feedback", {"type": feedback_type, "page": page})
+    return {id for row in reply.items if isinstance(id := row.get("id"), int)}, reply.has_more
 
 
 def feedback_since(metasmoke: Metasmoke, start: float) -> list[Feedback]:
