@@ -70,7 +70,10 @@ class Destination:
                 self._send(f"sdml: {PROBLEMS[problem]}", problems[problem])
                 self._announced.add(problem)
                 self._herald.note([problem], now)
-        self._herald.step(now, lambda wave: self._send(*message(wave, self._page_url)))
+        # One a step is about as fast as chat services allow.
+        if wave := self._herald.due(now):
+            self._send(*message(wave, self._page_url))
+            self._herald.note_told(wave, now)
 
     def _send(self, title: str, body: str) -> None:
         if not self._apprise.notify(title=title, body=body, notify_type="warning", body_format="text"):

@@ -3,7 +3,7 @@
 Flags are read from the database, not handed over by the scorer, so alerts can neither block it nor be lost.
 """
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 from sdml.clock import DAY, HOUR, has_passed
@@ -42,24 +42,23 @@ class Herald:
             # The copy in memory keeps a database that cannot be written from repeating a message.
             self._told = alerts.told(connection, audience)
 
-    def step(self, now: float, tell: Callable[[Wave], None]) -> None:
-        """Tell one flag or wave if one is due, which is about as fast as chat services allow.
-
-        It counts as told only if `tell` returns.
-        """
+    def due(self, now: float) -> Wave | None:
+        """The next flag or wave to tell. It stays due, also after a restart, until `note_told` has it."""
         self._enrolled_at = min(self._enrolled_at, now)  # the clock may have been set back
         flags = self._flags(since=max(self._enrolled_at, now - GIVE_UP_SECONDS))
         fresh = [item for item in flags if _subject(item) not in self._told and not item.is_judged]
         if not fresh or self._is_at_its_cap(now):
-            return
+            return None
         recent = [item for item in flags if self.was_told(_subject(item), within=FOLLOW_UP_SECONDS, now=now)]
         for wave in self._desk.waves(fresh[:MOST_PENDING] + recent[:MOST_PENDING]):
             just_announced = any(_subject(item) in self._told for item in wave.members)
             gathered = any(has_passed(GATHER_SECONDS, since=item.at, now=now) for item in wave.members)
             if gathered and not just_announced:
-                tell(wave)
-                self.note(map(_subject, wave.members), now)
-                return
+                return wave
+        return None
+
+    def note_told(self, wave: Wave, now: float) -> None:
+        self.note(map(_subject, wave.members), now)
 
     def was_told(self, subject: str, *, within: float, now: float) -> bool:
         return subject in self._told and not has_passed(within, since=self._told[subject], now=now)

@@ -4,13 +4,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
 import structlog
 
-from sdml.clock import DAY, MINUTE
+from sdml.clock import DAY, MINUTE, has_passed
 from sdml.errors import SdmlError
 from sdml.post import Post
 from sdml.review.alerts.herald import Herald
@@ -21,6 +21,7 @@ from sdml.sources.chat.account import ChatAccount, SignInRefused
 from sdml.sources.chat.room import ChatMessage, Room, Throttled
 from sdml.store import notes
 from sdml.store.credentials import Credentials
+from sdml.store.database import StorageError
 from sdml.store.state.charcoal import transcript
 from sdml.store.state.charcoal.transcript import ChatLine
 from sdml.text.printable import printable
@@ -28,6 +29,7 @@ from sdml.workers import Worker
 
 log = structlog.get_logger()
 STOPPED = "chat stopped"
+HELD = "chat answers held"
 STEP_SECONDS = 0.5
 LONGEST_RETRY = 2 * MINUTE
 # A flood of commands cannot keep the bot talking for long, nor a line that chat never takes keep it silent.
@@ -40,6 +42,15 @@ class Unsaid(NamedTuple):
     text: str
     posts: tuple[Post, ...]
     since: float  # on the monotonic clock
+    wave: Wave | None = None  # what it announces, unless it is an answer
+
+
+class Held(NamedTuple):
+    """The answers that were unsaid at a stop. Flags need no keeping, since they stay due until said."""
+
+    room: str
+    at: float
+    answers: list[tuple[str, tuple[Post, ...]]]
 
 
 class ChatBot:
@@ -58,7 +69,7 @@ class ChatBot:
             min_probability=self._settings.min_probability,
             max_per_hour=self._settings.max_per_hour,
         )
-        self._unsaid: deque[Unsaid] = deque()
+        self._unsaid: deque[Unsaid] = deque(self._take_held())
         self._in_doubt: Unsaid | None = None
         # Held from posting a line until its id is stored, so that even the quickest reply finds it.
         self._posting = threading.Lock()
@@ -75,6 +86,21 @@ class ChatBot:
     def close(self) -> None:
         self._stopped = True
         self._room.close()
+        if answers := [(line.text, line.posts) for line in self._unsaid.copy() if not line.wave]:
+            with suppress(StorageError), self._state.write() as connection:
+                notes.write(connection, HELD, Held(self._address, time.time(), answers))
+
+    def _take_held(self) -> list[Unsaid]:
+        with self._state.write() as connection:
+            held = notes.read(connection, HELD, Held)
+            notes.write(connection, HELD, Held(self._address, 0, []))
+        if (
+            not held
+            or held.room != self._address
+            or has_passed(STALE_SECONDS, since=held.at, now=time.time())
+        ):
+            return []
+        return [Unsaid(text, posts, time.monotonic()) for text, posts in held.answers]
 
     def _step(self, work: Callable[[], None]) -> float | None:
         try:
@@ -100,22 +126,24 @@ class ChatBot:
     def _speak(self) -> None:
         """Say one line. It stays first until chat has taken it, which lets chat drop it if it is a repeat."""
         self._room.account.session()
-        if not self._unsaid:
-            self._herald.step(time.time(), self._announce)
+        if not self._unsaid and (wave := self._herald.due(time.time())):
+            text, shown = lines.flag_line(wave)
+            self._unsaid.append(Unsaid(text, tuple(shown), time.monotonic(), wave))
         while self._unsaid and time.monotonic() - self._unsaid[0].since > STALE_SECONDS:
-            log.warning("a chat line could not be posted in time", text=self._unsaid.popleft().text)
+            log.warning("a chat line could not be posted in time", text=self._unsaid[0].text)
+            self._finish_line()
         if self._unsaid:
-            text, posts, _ = self._unsaid[0]
+            text, posts, *_ = self._unsaid[0]
             with self._posting:
                 self._in_doubt = self._unsaid[0]
                 message_id = self._room.send(text)
                 self._in_doubt = None
-                self._unsaid.popleft()
+                self._finish_line()
                 self._record(ChatLine(message_id, "", text, time.time(), posts))
 
-    def _announce(self, wave: Wave) -> None:
-        text, posts = lines.flag_line(wave)
-        self._unsaid.append(Unsaid(text, tuple(posts), time.monotonic()))
+    def _finish_line(self) -> None:
+        if wave := self._unsaid.popleft().wave:
+            self._herald.note_told(wave, time.time())
 
     def _listen(self) -> None:
         own_id = self._room.account.session().user_id

@@ -21,6 +21,7 @@ from sdml.settings.chat import ChatSettings
 from sdml.sources.chat.account import ChatAccount
 from sdml.sources.chat.room import Room
 from sdml.store.credentials import Credentials
+from sdml.store.state.charcoal import transcript
 from sdml.store.state.posts.search import ScannedPost
 
 ADA, STRANGER, MODERATOR = ChatUser(42, "ada"), ChatUser(43, "stranger"), ChatUser(44, "mod", True)
@@ -57,6 +58,11 @@ def start(office, chat, until, monkeypatch):
     monkeypatch.setattr("sdml.review.alerts.herald.GATHER_SECONDS", 0)
     with ExitStack() as closing:
         yield lambda: Bot(office, chat, until, closing)
+
+
+def chat_log(office):
+    with office.storage.state.read() as connection:
+        return [line.text for line in transcript.newest(connection, 100)]
 
 
 def chat_check(office):
@@ -176,6 +182,26 @@ def test_a_restart_reuses_private_cookies_repeats_no_flag_and_knows_its_old_line
     assert Credentials(office.sdml.database).path.stat().st_mode & 0o777 == 0o600
     stored = b"".join(path.read_bytes() for path in office.sdml.folder.glob("sdml.db*"))
     assert chat.account_cookie.encode() not in stored
+
+
+@pytest.mark.parametrize("clean_stop", [True, False], ids=["a stop", "a crash"])
+def test_what_the_throttle_held_back_is_said_once_after_a_restart(office, chat, start, until, clean_stop):
+    with ExitStack() as running:
+        bot = Bot(office, chat, until, running)
+        bot.flag(1)
+        chat.throttle_seconds = 400
+        held = office.scan(2)
+        until(lambda: bot.speaking.take_step() > 300)
+        asked = chat.say(ADA, "sdml test a text")
+        until(lambda: bot.listening.take_step() or "sdml test" in str(chat_log(office)))
+        if clean_stop:
+            running.close()
+        chat.throttle_seconds = 0
+        with ExitStack() as restarted:
+            Bot(office, chat, until, restarted).line(f"({held.link})")
+        start().answer(ADA, "sdml alive")
+    assert len(chat.bot_lines) == 3 + clean_stop
+    assert any(said.text.startswith(f":{asked} ") for said in chat.bot_lines) == clean_stop
 
 
 def test_a_captcha_stops_chat_with_a_clear_message_and_pasted_cookies_get_past_it(office, chat, start):
