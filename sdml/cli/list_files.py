@@ -107,7 +107,7 @@ def _report(app: App, updates: list["ListUpdate"]) -> None:
         click.echo(
             f"{printable(name)}: {total:,} lines: {len(file.lines):,} loaded, {len(file.skipped):,} skipped, "
             f"{file.remarks:,} blank or comments. "
-            f"{len(file.new):,} entries are new and {len(removed):,} are gone."
+            f"Entries: {len(file.new):,} new, {len(removed):,} gone."
         )
         for number, reason, text in file.skipped:
             click.echo(printable(f"  line {number} skipped: {reason}: {text[:100]}"))

@@ -46,7 +46,8 @@ class CurrentLists:
             stamps = list_entries.stamps(connection)
             behind = uncounted(connection) if stamps else 0
         if stale := len(self._stale(stamps)) or first:
-            _work(self._compiling, self._compile, now=first or stale <= SHARDS_AT_ONCE, wait=first)
+            now = first or stale <= SHARDS_AT_ONCE
+            _work(self._compiling, self._compile, now=now, wait=now)
         if behind and not self._compiling.locked():
             _work(self._counting, self._count, now=first or behind <= LABELS_AT_ONCE, wait=False)
         return self._lists
@@ -89,7 +90,7 @@ class CurrentLists:
 
 
 def _work(lock: threading.Lock, task: Callable[[], None], *, now: bool, wait: bool) -> None:
-    """Do a task here or on a new thread, unless another thread is at it."""
+    """Do a task here or on a new thread, unless another thread is at it and there is no call to wait."""
 
     def run() -> None:
         try:

@@ -4,6 +4,7 @@ import gzip
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgspec
@@ -12,6 +13,7 @@ from plain_lists import RULES, PlainLists
 
 from sdml.clock import DAY
 from sdml.lists.matching.matcher import Lists
+from sdml.lists.parsing import make_entry
 from sdml.lists.smokedetector import read_list
 from sdml.post import Post
 from sdml.review.lists.updates import nightly_sync
@@ -106,6 +108,18 @@ def test_a_regex_that_never_ends_is_cut_off_named_and_rested(keeper, caplog):
     assert "cut off" in keeper("lists", "--all").stdout
 
 
+def test_a_new_entry_applies_at_once_on_every_thread(keeper):
+    lists = keeper.model.lists
+    lists.get()
+    with ThreadPoolExecutor(4) as pool:
+        for number in range(10):
+            with keeper.storage.state.write() as connection:
+                list_entries.add(connection, make_entry("domain", f"pills{number}.example", "block"), "ada")
+            reading = read(keeper.post(f"pills{number}.example"))
+            for seen in [pool.submit(lists.get) for _ in range(4)]:
+                assert list(seen.result().matching(reading))
+
+
 def test_a_large_change_is_compiled_while_scoring_goes_on(keeper):
     keeper("block", "phrase", "zorblax")
     assert keeper.clues("zorblax")
@@ -151,7 +165,7 @@ def test_a_sync_follows_the_files_and_leaves_the_operators_choices(keeper, mirro
     keeper("lists", "sync")
     assert "Switched off" in keeper("unlist", "regex", r"pills1\.example").stdout
     mirror.files["bad_keywords"] = "frobnix\n"
-    assert "1 entries are new and 2 are gone" in keeper("lists", "sync").stdout
+    assert "Entries: 1 new, 2 gone" in keeper("lists", "sync").stdout
     assert set(keeper.clues("zorblax and pills1.example")) == {"blocked regex"}
     assert set(keeper.clues("frobnix")) == {"listed keyword"}
     keeper("lists", "sync", "--off")
