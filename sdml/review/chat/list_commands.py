@@ -30,6 +30,10 @@ def add_entry(desk: Desk, command: ChatCommand, who: str) -> str:
 def remove_entry(desk: Desk, command: ChatCommand) -> str:
     with desk.storage.state.write() as connection:
         [entry, *_] = unlist(connection, *_kind_and_value(command))
+        # Raised inside the transaction, which puts the entry back.
+        if not entry.source and command.name != f"un{entry.action}":
+            advice = "use the Lists page" if entry.action == "allow" else f"say un{entry.action}"
+            raise SdmlError(f"The {entry} is on the {entry.action} list. To take it off, {advice}.")
     return (
         f"Switched off the imported {entry}."
         if entry.source

@@ -112,6 +112,7 @@ def test_commands_scan_test_and_change_the_lists(office, network, start):
     assert "on the watch list" in bot.answer(ADA, r"sdml watch regex wool\W*knit\W*wear")
     assert "block-force" in bot.answer(MODERATOR, r"sdml block regex wool\W*knit\W*wear")
     assert "on the block list" in bot.answer(MODERATOR, r"sdml block-force regex wool\W*knit\W*wear")
+    assert "say unblock" in bot.answer(ADA, r"sdml unwatch regex wool\W*knit\W*wear")
     bot.until(lambda: "flagged" in bot.answer(ADA, "sdml test I like wool -- knitwear"))
     assert "off the block list" in bot.answer(ADA, r"sdml unblock regex wool\W*knit\W*wear")
 
