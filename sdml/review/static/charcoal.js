@@ -7,6 +7,7 @@ const IDLE_MS = 5000;
 const TONES = { arrived: "ham", failed: "spam", unknown: "warn" };
 const strip = $("#outbox");
 let timer;
+let polls = 0; // lets a reply that a later one overtook be dropped
 
 // Rows are changed in place, since a button that is replaced under the finger loses its click.
 function show(writes) {
@@ -30,8 +31,10 @@ function newRow(id) {
 }
 
 async function poll() {
-  const reply = await fetch(`${location.origin}/charcoal/outbox`).catch(() => null);
-  if (reply?.ok) show((await reply.json()).writes);
+  const own = ++polls;
+  const reply = await send("/charcoal/outbox").catch(() => null);
+  if (own !== polls) return;
+  if (reply) show(reply.writes);
   clearTimeout(timer);
   timer = setTimeout(poll, strip.children.length ? BUSY_MS : IDLE_MS);
 }

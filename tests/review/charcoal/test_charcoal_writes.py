@@ -150,7 +150,7 @@ def test_a_write_with_no_clear_answer_is_looked_for_and_never_sent_again(
     row = metasmoke.report(other)
     metasmoke.faults_at[REPORT].append(fault)
     metasmoke.faults_at[f"/api/v2.0/posts/{row['id']}/flag"].append("truncate" if fault == "hang" else fault)
-    counter.courier = Courier(counter.desk, timeout=2)
+    counter.courier = Courier(counter.desk, timeout=5 if fault == "hang" else 60)
     counter.ask("report", post)
     counter.ask("flag", other)
     assert counter.after(11, 4, 400) == [end, "unknown"]
@@ -268,6 +268,30 @@ def test_the_terminal_asks_before_it_reports(office, counter):
     assert f"report on {post.key}: goes out in" in keys.status()
     assert "Took back your report" in keys.press("z", None)
     assert "connect metasmoke" in CharcoalKeys(counter.desk, BOB).press("f", post)
+
+
+def test_a_late_reply_does_not_hide_a_write_that_can_be_taken_back(
+    office, metasmoke, connect, page, monkeypatch, pinned_scores
+):
+    def hold_the_first(route):
+        asked.append(route)
+        if len(asked) > 1:
+            route.continue_()
+
+    connect(local_account().name)
+    office.scan(1)
+    monkeypatch.setattr(giving, "UNDO_SECONDS", 1000)
+    asked = []
+    page.route("**/charcoal/outbox", hold_the_first)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(office.serve())
+    press(page, "p")
+    expect(page.locator("#outbox li")).to_contain_text(["goes out in"])
+    row = page.locator("#outbox li").element_handle()
+    asked[0].fulfill(json={"writes": []})
+    with page.expect_request_finished(lambda request: request.url.endswith("/outbox") and len(asked) > 3):
+        pass
+    assert row.evaluate("row => row.isConnected")
 
 
 def test_the_page_asks_reports_takes_back_and_shows_arrival(
