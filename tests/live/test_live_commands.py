@@ -38,9 +38,9 @@ def test_run_flags_reports_refuses_a_twin_backs_up_and_stops_cleanly(sdml, stand
     assert requests.get(f"{url}healthz").json()["ok"]
     assert "sdml_flags_total 1.0" in requests.get(f"{url}metrics").text
     assert "already running" in sdml("run", ok=False).stderr
-    [status] = sdml.json("status")
+    [status] = until(lambda: [each for each in sdml.json("status") if each["feed_age"]])
     assert (status["running"], status["flags"], status["quota_max"]) == (True, 1, 10_000)
-    assert status["quota_remaining"] == 10_000 - stand_in.api.used and status["feed_age"] > 0
+    assert status["quota_remaining"] == 10_000 - stand_in.api.used
 
     copies = sdml("backup", tmp_path / "copy").stdout.split()
     assert "already exists" in sdml("backup", tmp_path / "copy", ok=False).stderr

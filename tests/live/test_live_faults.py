@@ -73,7 +73,7 @@ def test_after_a_dropped_socket_it_resubscribes_and_catches_up_on_answers_to_old
     stand_in.add(answer(5001, 7, SPAM_BODY))
     stand_in.drop_sockets()
     live.stored(answer(5001, 7), verdict="spam")
-    assert stand_in.heard == [CHANNEL, CHANNEL]
+    until(lambda: stand_in.heard == [CHANNEL, CHANNEL])
 
 
 def test_after_a_restart_it_catches_up_page_by_page_with_recently_active_sites_first(live, stand_in):
@@ -104,13 +104,14 @@ def test_after_a_restart_it_catches_up_page_by_page_with_recently_active_sites_f
     ids=str,
 )
 def test_a_spoiled_reply_is_logged_once_and_its_batch_is_requeued(live, stand_in, fault):
-    live.start(api_timeout=2)
+    live.start(api_timeout=5 if fault == "hang" else 60)
     stand_in.publish(ham(10))
     live.stored(ham(10), stage="full")
     stand_in.faults.extend([fault] if fault == "hang" else [fault, fault])
     stand_in.publish(answer(11, 10, SPAM_BODY))
     live.stored(answer(11, 10), verdict="spam")
-    assert (len(live.logged("api problem")), live.problems) == (1, {})
+    until(lambda: not live.problems)
+    assert len(live.logged("api problem")) == 1
 
 
 def test_an_unreadable_item_is_not_taken_for_a_deleted_post(live, stand_in):
@@ -158,7 +159,7 @@ def test_a_locked_database_is_reported_and_nothing_is_lost(live, stand_in, sdml)
         stand_in.publish(spam(10))
         assert "locked" in until(lambda: live.problems.get("storage"))
     live.stored(spam(10), stage="full", verdict="spam")
-    until(lambda: not live.problems)
+    until(lambda: live.logged("flag") and not live.problems)
     assert len(live.logged("flag")) == len(live.logged("storage problem")) == 1
 
 

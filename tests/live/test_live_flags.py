@@ -72,6 +72,7 @@ def test_the_same_text_is_flagged_once_and_again_only_when_it_changes(live, stan
     live.start()
     stand_in.publish(spam(10))
     first = live.stored(spam(10), stage="full")["flagged_at"]
+    until(lambda: live.logged("flag"))
     live.stop()
     live.start()
     stand_in.publish(spam(10))

@@ -41,7 +41,7 @@ def test_one_key_blocks_a_flags_contacts_but_not_a_well_known_site(office, page)
     assert own(office) == [("block", "zorblax.example"), ("block", "8005550199")]
 
 
-def test_the_page_searches_pages_and_singles_out_the_noisy_and_the_slow(office):
+def test_the_page_searches_pages_and_singles_out_the_noisy_and_the_slow(office, until):
     lines = ["<b>x</b>", "burn fat", "(?:a|aa)+$", *(rf"pills{number}\.example" for number in range(60))]
     with office.storage.state.write() as connection:
         list_entries.add_new(connection, read_list("bad_keywords", "\n".join(lines), now=0).new)
@@ -49,8 +49,14 @@ def test_the_page_searches_pages_and_singles_out_the_noisy_and_the_slow(office):
     with office.storage.state.write() as connection:
         labels.record(connection, post, "ham", who="ada")
     url = office.serve().rstrip("/")
-    assert "burn fat" in requests.get(f"{url}/posts/{post.key}").text.partition("Entries that hit")[2]
-    first = requests.get(f"{url}/lists").text
+
+    def once_noted():
+        """Hits and cut-offs are noted by whichever thread is free, and only if the database is."""
+        assert "burn fat" in requests.get(f"{url}/posts/{post.key}").text.partition("Entries that hit")[2]
+        shown = requests.get(f"{url}/lists").text
+        return "Cut off for" in shown and "Noisiest" in shown and shown
+
+    first = until(once_noted)
     slow, noisy = first.partition("63 entries")[0].partition("Cut off for")[2].split("Noisiest")
     assert "(?:a|aa)+$" in slow
     assert "burn fat" in noisy

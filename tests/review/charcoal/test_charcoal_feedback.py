@@ -2,7 +2,8 @@
 
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import UTC, datetime
 
 import pytest
 import requests
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import create_engine
 
+from sdml.demo.metasmoke import timestamp
 from sdml.demo.metasmoke_writes import Volunteer
 from sdml.errors import SdmlError
 from sdml.post import Post
@@ -200,7 +202,7 @@ def test_bad_and_late_frames_change_nothing(metasmoke, pupil):
     assert pupil.taught() == {77: "spam"}
 
 
-def test_a_refused_key_a_refused_handshake_and_silence_are_each_named(office, metasmoke):
+def test_a_refused_key_a_refused_handshake_and_silence_are_each_named(office, metasmoke, until):
     def failure():
         with pytest.raises(SdmlError) as caught:
             while True:
@@ -208,13 +210,18 @@ def test_a_refused_key_a_refused_handshake_and_silence_are_each_named(office, me
         assert "metasmoke-secret" not in str(caught.value)
         return str(caught.value)
 
-    follower = Pupil(office, metasmoke, longest_silence=1).follower
+    def connects():
+        with suppress(SdmlError):  # a busy machine can take longer than the silence that is allowed
+            return follower.listen() is None
+
+    follower = Pupil(office, metasmoke).follower
     metasmoke.down = True
     assert "refused the handshake (HTTP 503)" in failure()
     metasmoke.down, metasmoke.key = False, "another key"
     assert "refused the key" in failure()
     metasmoke.key = "metasmoke-secret"
-    follower.listen()
+    follower = Pupil(office, metasmoke, longest_silence=1).follower
+    until(connects)
     metasmoke.silent = True
     assert "silent for 1 s" in failure()
 
@@ -224,7 +231,8 @@ def test_the_dashboard_says_who_was_first_and_what_each_missed(office, metasmoke
     posts = [office.scan(1, at=now - 90), office.scan(2, at=now + 30), office.scan(3, "ham"), UNSEEN]
     overruled, cleared = office.scan(6), office.scan(7)
     for post in (*posts, overruled, cleared):
-        metasmoke.give_feedback(metasmoke.report(post), "fp-" if post is cleared else "tpu-")
+        row = metasmoke.report(post, created_at=timestamp(datetime.fromtimestamp(now, UTC)))
+        metasmoke.give_feedback(row, "fp-" if post is cleared else "tpu-")
     pupil.desk.label(overruled, "ham", who="ada")
     for post in (office.scan(4), office.scan(5, "ham")):
         pupil.desk.label(post, "spam", who="ada")
