@@ -76,11 +76,13 @@ def share(hits):
 
 
 def lightly_changed(post):
-    """With one word in twenty replaced, a greeting, and other domains."""
+    """With one word in twenty replaced and a greeting. Spam gets other domains too."""
     body = re.sub(
         r"(?<= )[^\W\d]+(?= )", lambda word: "very" if random.random() < 0.05 else word[0], post.body
     )
-    return anew(post, body="<p>Hi all.</p>" + re.sub(r"(?<=://)(www\.)?(?=[\w-]{9,}\.\w+[/\"<])", "my", body))
+    if post.label == "spam":
+        body = re.sub(r"(?<=://)(www\.)?(?=[\w-]{9,}\.\w+[/\"<])", "my", body)
+    return anew(post, body="<p>Hi all.</p>" + body)
 
 
 def reposts(corpus, names=("comments/test", "forums/casino"), ordinary="ordinary/test"):
@@ -100,22 +102,34 @@ def reposts(corpus, names=("comments/test", "forums/casino"), ordinary="ordinary
         before, later = desk.flagged(originals), datetime(2026, 1, 1, 13, tzinfo=UTC)
         advert = '<p>Best prices at <a href="https://shop{}.example">our shop</a>.</p>'
         desk.label(
-            [anew(post, body=post.body + advert.format(post.id), created_at=later) for post in originals],
+            [anew(post, body=post.body + advert.format(post.id), created_at=later) for post in originals * 3],
             "spam",
         )
-        print(
-            f"Honest posts newly flagged after spam copied them: {share(desk.flagged(originals) & ~before)}"
-        )
+        newly = desk.flagged(originals) & ~before
+        print(f"Honest posts newly flagged after three spam copies of each: {share(newly)}")
 
 
-def campaigns(corpus, names=("comments/test", "forums/casino")):
+def named_by_the_corpus(corpus, name):
+    with gzip.open(corpus / f"{name}.jsonl.gz") as file:
+        return [json.loads(line).get("campaign") for line in file]
+
+
+def named_by_a_product(corpus, name):
+    """A title's campaign is its first long word that no post of the training data has."""
+
+    def words(post):
+        return re.findall(r"[a-z]{5,}", f"{post.title} {post.body or ''}".lower())
+
+    known = {word for post in load(corpus, "titles/train", "ordinary/train") for word in words(post)}
+    return [next((word for word in words(post) if word not in known), None) for post in load(corpus, name)]
+
+
+def campaigns(corpus):
     """Each campaign is labelled alone, and its labels are taken back before the next."""
     with office() as desk:
-        for name in names:
-            with gzip.open(corpus / f"{name}.jsonl.gz") as file:
-                named = [json.loads(line).get("campaign") for line in file]
+        for name, naming in (("titles/test", named_by_a_product), ("forums/casino", named_by_the_corpus)):
             posts, missed = [anew(post) for post in load(corpus, name)], defaultdict(list)
-            for post, campaign, flagged in zip(posts, named, desk.flagged(posts), strict=True):
+            for post, campaign, flagged in zip(posts, naming(corpus, name), desk.flagged(posts), strict=True):
                 if campaign and post.label == "spam" and not flagged:
                     missed[campaign].append(post)
             caught = {1: [], 3: []}

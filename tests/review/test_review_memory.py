@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -181,11 +182,42 @@ def test_the_post_that_spam_copied_stays_clear_with_its_own_link_and_so_do_posts
     own_link = '<p><a href="https://crumbnotes.example">My notes</a></p>'
     original = answer(HONEST + own_link, created_at=NOW - timedelta(hours=1))
     pupil.label("spam", answer(f'{original.body}<a href="{DOMAIN}">Best ovens</a>', created_at=NOW))
-    assert [clue.kind for clue in pupil.clues(original)] == ["copied by the spam at"]
+    assert [clue.kind for clue in pupil.clues(original, odds=2)] == ["copied by the spam at"]
     assert pupil.verdict(original) == "ham"
     assert not pupil.flags(answer(HONEST.replace("collapses", "sinks")), odds=-2)
     assert not pupil.flags(answer(f"{HONEST[:110]} {WORDINGS[3]}"), odds=-2)
     assert pupil.flags(answer(f'{HONEST}<a href="https://other.example">Best ovens</a>'))
+
+
+def test_the_original_stays_clear_however_many_copies_are_labelled(pupil):
+    own_link = '<p><a href="https://crumbnotes.example">My notes</a></p>'
+    original = answer(HONEST + own_link, created_at=NOW - timedelta(hours=1))
+    copies = [answer(f'{original.body}<a href="{DOMAIN}">Best ovens</a>', created_at=NOW) for _ in range(8)]
+    pupil.label("spam", *copies)
+    assert pupil.verdict(original) == "ham"
+    assert pupil.flags(answer(HONEST), odds=15)  # undated, and so perhaps the preview of one more copy
+
+
+def test_a_name_that_spam_disguised_is_known_in_any_disguise_and_wording(pupil):
+    pupil.label("spam", answer(WORDINGS[0].format("𝐙𝐨𝐫𝐛𝐚𝟕𝟕")))
+    for name in ("𝙕𝙊𝙍𝘽𝘼𝟟𝟟", "Zоrbа77", "Zor\u200bba77"):
+        variant = answer(WORDINGS[3].format(name))
+        clues = {clue.kind: clue.text for clue in pupil.clues(variant)}
+        assert clues["disguised word in confirmed spam"] == "zorba77"
+        assert pupil.flags(variant)
+    assert not pupil.flags(answer(WORDINGS[3].format("Is Zorba77 a scam?")))
+    assert not pupil.clues(answer(WORDINGS[3].format("𝐈𝐦𝐩𝐨𝐫𝐭𝐚𝐧𝐭")))
+
+
+def test_spam_labels_in_an_unknown_language_do_not_condemn_the_language(pupil):
+    chance = random.Random(0)
+    syllables = [first + second for first in "kmnprst" for second in "aeiou"]
+    words = ["".join(chance.sample(syllables, 3)) for _ in range(150)]
+    posts = [answer(" ".join(chance.sample(words, 25))) for _ in range(220)]
+    pupil.label("spam", *posts[:200])
+    scorer = pupil.model.get()
+    by_words = replace(scorer, advisers=()).score(posts[200:])
+    assert not any(score.verdict == "spam" for score in by_words)
 
 
 def test_the_original_stays_clear_when_the_copy_advertises_a_popular_site(pupil):

@@ -6,10 +6,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from sdml.model.memory.contacts import Contacts, TrackRecord
-from sdml.model.memory.entries import AUTHOR_KINDS, Judged, authors
+from sdml.model.memory.entries import AUTHOR_KINDS, Judged, authors, disguised_words
 from sdml.model.memory.shelves import LabelCounts
 from sdml.model.memory.weights import AUTHOR, CERTAIN, HINT, ORIGINAL, WAVE
-from sdml.model.memory.wording import adds_an_advert, lead, may_have_borrowed, neighbours
+from sdml.model.memory.wording import Neighbour, adds_an_advert, lead, may_have_borrowed, neighbours
 from sdml.model.score import Clue
 from sdml.text.reading import Reading
 from sdml.text.words import Array
@@ -67,7 +67,10 @@ class _Batch:
     def __init__(self, memory: Memory, readings: Sequence[Reading], odds: Array) -> None:
         self._memory, self._readings, shelves = memory, readings, memory.contacts.shelves
         self._spam, self._ham = neighbours(shelves, readings, odds)
-        self._names = [(*each.title.contacts, *each.body.contacts, *authors(each.post)) for each in readings]
+        self._names = [
+            (*each.title.contacts, *each.body.contacts, *authors(each.post), *disguised_words(each))
+            for each in readings
+        ]
         tallies = shelves.tallies(set(chain.from_iterable(self._names)))
         in_spam = {name: tally for name, tally in tallies.items() if tally.spam}
         self._spammers = {name: tally for name, tally in in_spam.items() if name.startswith(AUTHOR_KINDS)}
@@ -101,9 +104,10 @@ class _Batch:
         if spam and not borrower:
             yield _Finding(LIKE_SPAM, spam.judged.name, spam.weight, CERTAIN if spam.is_copy else None)
         ahead = lead(post, borrower.judged) if borrower else 0
-        tainted = list(self._contact(post, borrower.judged.contacts if borrower and ahead > 0 else ()))
+        tainted = list(self._contact(post, self._names[index], borrower if ahead > 0 else None))
         if borrower and borrower.is_copy and ahead >= 0 and not tainted:
-            yield _Finding(COPIED, borrower.judged.name, -ORIGINAL)
+            # Its copies have put its words in the counts as spam. With no date, it could be a bare repost.
+            yield _Finding(COPIED, borrower.judged.name, min(0, -CERTAIN - odds) if ahead else -ORIGINAL)
         yield from tainted
         yield from self._author(post)
         member = self._memory.waves.get(reading.post.key)
@@ -111,11 +115,14 @@ class _Batch:
             kind = f"{IN_A_WAVE} {'sharing' if member.shared else 'with nearly the same text'}"
             yield _Finding(kind, member.shared, WAVE, self._memory.queued)
 
-    def _contact(self, post: Judged, borrowed: Collection[str]) -> Iterator[_Finding]:
-        """`borrowed` are the contacts of spam that copied this post, and with it the post's own links."""
+    def _contact(
+        self, post: Judged, names: Collection[str], borrower: Neighbour | None
+    ) -> Iterator[_Finding]:
+        """Spam that copied this post also copied its links, which says nothing against them."""
+        copied = dict.fromkeys(borrower.judged.contacts, borrower.matches) if borrower else {}
         records = {
-            name: TrackRecord(self._records[name].spam - (name in borrowed), self._records[name].ham)
-            for name in sorted(post.contacts & self._records.keys())
+            name: TrackRecord(self._records[name].spam - copied.get(name, 0), self._records[name].ham)
+            for name in sorted(self._records.keys() & names)
         }
         if tainted := [name for name, record in records.items() if record.tainted]:
             name = max(tainted, key=lambda name: records[name].weight)

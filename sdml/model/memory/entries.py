@@ -1,5 +1,7 @@
 """What is remembered of judged posts, as columns."""
 
+import html
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
@@ -16,6 +18,10 @@ TAKEN_BACK, OTHER, HAM, SPAM = range(4)
 _CODES = {None: TAKEN_BACK, "other": OTHER, "ham": HAM, "spam": SPAM}
 EXCERPT = 60
 AUTHOR_KINDS = "account:", "user:"
+DISGUISED = "disguised word:"
+# With more, the text is disguised as a whole, and no word is singled out.
+MOST_DISGUISED = 8
+_WORD = re.compile(r"[^\W_]{4,}")
 
 
 class Judged(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -51,13 +57,16 @@ class Entries:
     established: np.ndarray
     sketches: np.ndarray
     name_counts: np.ndarray
-    names: np.ndarray  # the keys of each row's contacts and authors, one row after another
+    names: np.ndarray  # the keys of each row's contacts, authors and disguised words, one row after another
     details: list[bytes]
 
     @classmethod
     def of(cls, readings: Sequence[Reading], labels: Sequence[str | None]) -> "Entries":
         judged = [Judged.of(reading) for reading in readings]
-        names = [each.contacts | each.authors for each in judged]
+        names = [
+            each.contacts | each.authors | disguised_words(reading)
+            for each, reading in zip(judged, readings, strict=True)
+        ]
         return cls(
             name_keys([reading.post.key for reading in readings]),
             np.array([_CODES[label] for label in labels], np.int8),
@@ -97,6 +106,20 @@ class Entries:
             self.names[np.repeat(kept, self.name_counts)],
             [self.details[row] for row in np.flatnonzero(kept).tolist()],
         )
+
+
+def disguised_words(reading: Reading) -> set[str]:
+    """A spammer disguises the name that filters would look for, and keeps it from post to post.
+
+    >>> from sdml.text.reading import read
+    >>> disguised_words(read(Post(body="I won at 𝐙𝐨𝐫𝐛𝐚𝟕𝟕 again")))
+    {'disguised word:zorba77'}
+    """
+    if not (reading.title.disguises or reading.body.disguises):
+        return set()
+    written = _WORD.findall(html.unescape(f"{reading.post.own_title} {reading.post.body}").lower())
+    hidden = set(_WORD.findall(reading.text.lower())).difference(written)
+    return {DISGUISED + word for word in hidden} if len(hidden) <= MOST_DISGUISED else set()
 
 
 def authors(post: Post) -> list[str]:

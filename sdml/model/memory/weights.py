@@ -35,7 +35,7 @@ CONTACT = 9.1
 # The rest are set, because no labelled data holds such cases.
 AUTHOR = 4.0
 WAVE = 2.0
-# A label on a copy puts the original's words in the counts as spam, which in nine cases of ten adds less.
+# A label on a copy puts the original's words in the counts as spam, which in most cases adds less.
 ORIGINAL = 6.0
 # For a match that has an innocent explanation.
 HINT = 1.0

@@ -28,6 +28,7 @@ class Neighbour(NamedTuple):
     judged: Judged
     weight: float  # for its label
     is_copy: bool
+    matches: int  # how many posts with its label are near enough to count
     votes: tuple[float, int]  # of all the copies with its label, and its row to break a tie for the later one
 
 
@@ -43,12 +44,17 @@ def neighbours(
         posts, rows, overlap, resemblance = matches.where(shelves.labels[matches.found] == label)
         weights, copies = curve.weigh(resemblance, shelves.ages[rows]), overlap * (overlap >= COPY)
         votes = np.bincount(posts, copies**SHARPNESS)
+        near = np.bincount(posts, weights + copies > 0)
         order = np.lexsort((rows, weights, copies, posts))
         best = order[np.diff(posts[order], append=-1) != 0]
         for match in best[weights[best] + copies[best] > 0].tolist():
             post, row = posts.item(match), rows.item(match)
             nearest[post] = Neighbour(
-                shelves.judged(row), weights.item(match), copies.item(match) > 0, (votes.item(post), row)
+                shelves.judged(row),
+                weights.item(match),
+                copies.item(match) > 0,
+                int(near[post]),
+                (votes.item(post), row),
             )
     return sides
 
