@@ -26,14 +26,13 @@ GROUPS = {
     "the site's own words": ": .*site",
     "passages": "^passage",
     "pitches": "^pitch",
-    "domains' popularity": "^(obscure|little-known|domain|several)",
+    "domains' popularity": "^(obscure|little-known|domain)",
     "phones, addresses, handles": "^(phone|email|handle)",
     "contacts seen in spam": "seen in spam",
     "links' form": "^(link |disguised link|author's|page on)",
     "the question": "question",
     "one subject throughout": "one subject",
     "language and script": "amid",
-    "code": "^code",
 }
 KINDS = ("link drops", "human-like comments", "profile spam", "spam titles", "padded")
 # The share caught is the mean at these rates of false alarms, which steadies it.

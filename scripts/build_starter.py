@@ -4,27 +4,21 @@ python scripts/build_starter.py CORPUS
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from starter_data import RECIPE, as_sample, examples
 
 from sdml.model.artifact import Starter
-from sdml.model.bayes import logit
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.counts.vocabulary import vocabulary_of
 from sdml.model.training.fit import fit
 from sdml.model.training.probes import ORDINARY, make_probes
-from sdml.model.weighing import BIAS
 from sdml.pipeline.parallel import in_parallel
-from sdml.settings.model import ModelSettings
 from sdml.store.models.starter import STARTER_FILE, save_starter
 
 # These keep the file small, and the model quick to load.
 LIMITS = {"word": 200_000, "pair": 700_000, "site word": 300_000}
-# The biases are moved until this share of the left-out sites' posts is flagged, at the default prior.
-FALSE_ALARMS = 0.00065
 PROBED = {
     "ordinary, unseen site": ORDINARY,
     "spam titles": "spam titles",
@@ -39,12 +33,9 @@ PROBED = {
 def build_starter(some):
     vocabulary, sample = vocabulary_of([each.post for each in some]).pruned(LIMITS), as_sample(some)
     fitted, ratios = fit(vocabulary.counts, sample, in_parallel, recipe=RECIPE)
-    unseen = ratios[[each.kind == "ordinary, unseen site" for each in some]]
-    lift = float(-logit(ModelSettings().prior_spam) - np.quantile(unseen, 1 - FALSE_ALARMS))
-    lifted = {
-        name: weights | {BIAS: weights.get(BIAS, 0) + lift} for name, weights in fitted.hypotheses.items()
-    }
-    fitted, ratios = replace(fitted, hypotheses=lifted), ratios + lift
+    # Someone may own a domain or a name that an invented post happens to use.
+    real = vocabulary_of([each.post for each in some if not each.kind.startswith("invented")])
+    vocabulary.counts["contact"] = real.counts["contact"]
     kinds = [PROBED.get(each.kind, "") for each in some]
     probes = make_probes(sample, kinds, ratios, Likelihoods(vocabulary.counts), fitted)
     return Starter(vocabulary, fitted, probes, np.unique(sample.fingerprints()))

@@ -3,7 +3,8 @@
 import gzip
 import html
 import json
-import tomllib
+import random
+import re
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -18,12 +19,13 @@ from sdml.pipeline.sampling import read_sample
 from sdml.post import Post
 
 # Bots' link drops are many and easy. Spam that passes for a person's is what reaches Stack Exchange.
+# False alarms come from unseen sites, and from honest posts on spam's subjects.
 WEIGHTS = {
     "human-like comments": 2,
     "profile spam": 2,
     "spammers' pages": 4,
-    "invented spam": 3,
-    "invented ham": 6,
+    "ordinary, unseen site": 3,
+    "invented ham": 3,
 }
 # These sites are split by time, to fit what a site's own words are worth. The others are left out whole, as
 # most of the network will be new to the starter.
@@ -42,8 +44,8 @@ SITE_FOLDS = {
     "ru": 4,
     "askubuntu": 4,
 }
-# Spammers pad, so the starter is made to expect it. Corrections fitted on whole bodies learn the bots'
-# habits.
+# Spammers pad, so the starter is made to expect it. Reading each post as a whole too would halve the
+# speed of scoring, for 1% less loss.
 RECIPE = Recipe(padded_share=0.3, views=("title", "passage", "pitch"), free_bias=False)
 LARGEST_BLOG = "eduardoboucas/popcorn"
 
@@ -76,6 +78,17 @@ def web_spam(corpus):
     return [as_post(row | {"body": html.unescape(row["body"])}) for row in records(corpus, "web-spam")]
 
 
+def invented():
+    """Posts that a language model wrote, for the kinds of spam and of honest posts that the real data lacks.
+
+    No published figure is measured on them. The marks of fiction, ".example" and 555, are replaced here so
+    that they teach nothing.
+    """
+    chance, lines = random.Random(0), Path(__file__).with_name("starter_invented.jsonl").read_text("utf-8")
+    lines = re.sub("555", lambda _: str(chance.randrange(220, 1000)), lines.replace(".example", ".com"))
+    return [as_post(json.loads(line)) for line in lines.split("\n") if line]
+
+
 def examples(corpus):
     """The corpus's test files, its reports and its forums stay out, so that they can measure the starter."""
     for row in records(corpus, "titles/train"):
@@ -101,11 +114,8 @@ def examples(corpus):
         yield Example(post, "profile spam", fold_of(post.body.split()[0]))  # often its author's name
     for row in records(corpus, "seo-pages"):
         yield Example(as_post(row), "spammers' pages", fold_of(row["campaign"]))
-    invented = (
-        Path(__file__).with_name("starter_invented.toml").read_text("utf-8").replace(".example", ".com")
-    )
-    for number, row in enumerate(tomllib.loads(invented)["post"]):
-        yield Example(as_post(row), f"invented {row['label']}", number % FOLDS)
+    for number, post in enumerate(invented()):
+        yield Example(post, f"invented {post.label}", number // 8 % FOLDS)  # neighbours are of a kind
 
 
 def as_sample(some):

@@ -22,6 +22,7 @@ class Fit:
     tokens: dict[str, Table]  # a weight for each token, by view and family
     hypotheses: dict[str, Weights] = field(default_factory=dict)  # see combine.py
     least_window: float = -math.inf  # a long body's worst window is read closely from this sum on
+    whole: tuple[str, ...] = ()  # which of "title" and "body" are also read together, as one text
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A batch of posts as features see it. What several features need is worked out only once."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, wraps
+from functools import cached_property, reduce, wraps
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from sdml.model.artifact import Fit
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.views.mentions import Mention, mentions_in, pitched
-from sdml.model.views.view import ByToken, View, one_line
+from sdml.model.views.view import View, one_line
 from sdml.model.views.windows import Windows, is_long, passages, worst_windows
 from sdml.model.views.wording import Wording
 from sdml.post import Post
@@ -18,10 +18,11 @@ from sdml.text.tokens import FAMILIES, WORD_FAMILIES
 from sdml.text.words import Array
 
 T = TypeVar("T")
+LONGEST_WHOLE = 4000  # in characters
 
 
 class Batch:
-    """A body is read by its words and pairs. The short views are also read by spelling and shape."""
+    """A body is read by its words and pairs. The other views are also read by spelling and shape."""
 
     def __init__(
         self,
@@ -41,7 +42,7 @@ class Batch:
     @cached_property
     def title(self) -> Wording:
         owners = self._having(TITLE)
-        return self._short("title", [one_line(self.readings[post].title.text) for post in owners], owners)
+        return self._closely("title", [one_line(self.readings[post].title.text) for post in owners], owners)
 
     @cached_property
     def body(self) -> Wording:
@@ -58,14 +59,23 @@ class Batch:
         return Wording("body", view, self.likelihoods, self.fit.tokens, self._sites)
 
     @cached_property
-    def window_weights(self) -> ByToken:
-        """Corrections for the bodies' words and pairs that were fitted on windows, and hold for any part."""
-        return self.body.view.look_up(self.fit.tokens, "window")
+    def whole(self) -> Wording:
+        """The title and the prose as one text. Reading it so closely is slow, so not every model does."""
+        title, body = "title" in self.fit.whole, "body" in self.fit.whole
+        texts = [
+            one_line(
+                f"{each.title.text * title} {each.body.text[: each.body.read_length * body]}"[:LONGEST_WHOLE]
+            )
+            for each in self.readings
+        ]
+        return self._closely("whole", texts, np.arange(self.size))
 
     @cached_property
     def windows(self) -> Windows:
         view = self.body.view
-        at_words = (each.take(view.found[family].token_at) for family, each in self.window_weights.items())
+        at_words = (
+            each.take(view.found[family].token_at) for family, each in self.body.token_corrections.items()
+        )
         return worst_windows(view.words, sum(at_words, np.zeros(len(view.words.keys))))
 
     @cached_property
@@ -73,13 +83,13 @@ class Batch:
         """Each body's worst window, unless its words alone show it to be harmless."""
         view = self.body.view
         wanted = ~is_long(view.words) | (self.windows.sums >= self.fit.least_window)
-        return self._short("passage", passages(view.words, self.windows, wanted), view.owners[wanted])
+        return self._closely("passage", passages(view.words, self.windows, wanted), view.owners[wanted])
 
     @cached_property
     def pitch(self) -> Wording:
         """The text around a body's unfamiliar contacts."""
         mentions = pitched(self.mentions)
-        return self._short("pitch", [each.pitch for each in mentions], [each.post for each in mentions])
+        return self._closely("pitch", [each.pitch for each in mentions], [each.post for each in mentions])
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -94,11 +104,13 @@ class Batch:
         return lacking
 
     def has(self, part: str) -> Array:
-        """Whether each post has a "title", a "body", or a "passage" or pitch."""
+        """Whether each post has a "title", a "body", a "passage" or pitch, or text to read as a "whole"."""
+        if part == "whole":
+            return reduce(np.logical_or, map(self.has, self.fit.whole or ("body",)))
         parts: list[Wording] = [self.passage, self.pitch] if part == "passage" else [getattr(self, part)]
         return np.bincount(np.concatenate([each.view.owners for each in parts]), minlength=self.size) > 0
 
-    def _short(self, name: str, texts: list[str], owners: list[int] | Array) -> Wording:
+    def _closely(self, name: str, texts: list[str], owners: list[int] | Array) -> Wording:
         return Wording(
             name, View(texts, owners, self.size, FAMILIES), self.likelihoods, self.fit.tokens, self._sites
         )

@@ -37,3 +37,14 @@ def posterior(odds: Any) -> Any:
 def gaussian_log_density(values: Any, samples: Array) -> Any:
     deviation = max(samples.std(ddof=1), 1e-6)
     return -0.5 * ((values - samples.mean()) / deviation) ** 2 - np.log(deviation * np.sqrt(2 * np.pi))
+
+
+def toward_neutral(ham: Array, spam: Array, seen: Array) -> tuple[Array, Array]:
+    """Tokens' shares of each class, after half a sighting that favours neither.
+
+    >>> ham, spam = toward_neutral(np.zeros(3), np.array([0, 0.01, 0.05]), np.array([0, 1, 5]))
+    >>> (spam / ham).round().tolist()
+    [1.0, 5.0, 21.0]
+    """
+    floor = (ham + spam + 1e-12) / 4 / (seen + 1e-6)
+    return ham + floor, spam + floor

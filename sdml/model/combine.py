@@ -1,31 +1,24 @@
 """How features add up to a likelihood ratio. Training and scoring both use this.
 
-Spam can be in a title, in a body, in both, or in one passage amid honest text. Each of these *hypotheses*
-weighs the features that bear on it, and the post's likelihood ratio is the sum of theirs. So the hypothesis
-that fits best prevails, and an innocent part of a post cannot excuse the rest.
+Spam can be in a title, in a body, in the whole post, or in one passage amid honest text. Each of these
+*hypotheses* weighs the features that bear on it, and the post's likelihood ratio is the sum of theirs. So the
+hypothesis that fits best prevails, and an innocent part of a post cannot excuse the rest.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
 from sdml.text.words import Array
 
-
-class Hypothesis(NamedTuple):
-    needs: tuple[str, ...]  # the groups of features that it is about; a post must have these parts
-    also: tuple[str, ...]  # the other groups that it weighs
-    fitted: bool = True
-
-
+# Each hypothesis is possible in a post that has its part. It weighs that part's group of features, and these.
 HYPOTHESES = {
-    "title": Hypothesis(("title",), ("contact",)),
-    "body": Hypothesis(("body",), ("passage", "contact", "context")),
-    "both": Hypothesis(("title", "body"), ("passage", "contact")),
-    "passage": Hypothesis(("passage",), ("contact", "context")),
-    # Corpora hold too few insults and too little gibberish to fit their weights.
-    "abuse": Hypothesis(("abuse",), (), fitted=False),
+    "title": ("contact",),
+    "body": ("passage", "contact", "context"),
+    "whole": ("title", "body", "passage", "contact"),
+    "passage": ("contact", "context"),
+    "abuse": (),
 }
+# Corpora hold too few insults and too little gibberish to fit their weights.
+UNFITTED = "abuse"
 # The features of this group are added to the result as they are, whichever hypothesis prevails.
 OUTRIGHT = "outright"
 

@@ -33,10 +33,7 @@ class Weighed(NamedTuple):
 def measure(batch: Batch) -> tuple[list[Evidence], Measured]:
     evidence = [each.compute(batch) for each in FEATURES]
     values = np.array([each.values for each in evidence], float).T
-    has = {part: batch.has(part) for part in ("title", "body", "passage")} | {
-        "abuse": values[:, _ABUSE].any(1)
-    }
-    possible = [np.all([has[part] for part in each.needs], axis=0) for each in HYPOTHESES.values()]
+    possible = [values[:, _ABUSE].any(1) if part == "abuse" else batch.has(part) for part in HYPOTHESES]
     return evidence, Measured(values, np.column_stack(possible))
 
 

@@ -1,5 +1,6 @@
 """Splitting a batch of texts into words, with array operations instead of a loop over tokens."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
@@ -19,6 +20,7 @@ _KEEP = np.array([2 ** (16 * characters) - 1 for characters in range(5)], np.uin
 # Only this much of a word tells it from others.
 LONGEST_WORD = 40
 _BASE = 0x9E3779B97F4A7C15
+_ESCAPES = re.compile(r"%[0-9a-fA-F]{2}(?:%[0-9a-fA-F]{2})+")
 
 
 @cache
@@ -51,7 +53,7 @@ class Words:
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.count = len(texts)
-        self.joined = "\n".join(["", *texts, ""])
+        self.joined = "\n".join(["", *(_blanked(text) if "://" in text else text for text in texts), ""])
         # The newline before each text, and the one after the last.
         self.borders = np.cumsum([0, *(len(text) + 1 for text in texts)])
         raw = np.frombuffer(self.joined.encode("utf-32-le", "replace"), np.uint32)
@@ -124,6 +126,13 @@ class WordList(NamedTuple):
         rows = np.searchsorted(self.keys, words.keys[likely])
         found = self.keys.take(rows, mode="clip") == words.keys[likely]
         return likely[found], rows[found]
+
+
+def _blanked(text: str) -> str:
+    """The text with spaces for the parts of its addresses that most addresses have, or that are no words."""
+    for part in ("https://", "http://", "www.", ".com/", ".com "):
+        text = text.replace(part, " " * len(part))
+    return _ESCAPES.sub(lambda escapes: " " * len(escapes[0]), text) if "%" in text else text
 
 
 def scramble(values: Array) -> Array:

@@ -77,6 +77,9 @@ def test_a_domain_is_the_same_domain_however_it_is_written(written):
         ("Q微 729926041", "handle:qq/729926041"),
         ("加微信243000000", "handle:wechat/243000000"),
         ("Telegram: @PillKing", "handle:telegram/pillking"),
+        ("Find them on Telegram, @PillKing", "handle:telegram/pillking"),
+        ("Message @PillKing on Telegram.", "handle:telegram/pillking"),
+        ("She is on Instagram as pill_king, so say I sent you", "handle:instagram/pill_king"),
         ("t.me/PillKing", "handle:telegram/pillking"),
         ("пример-казино.рф", "domain:xn----8sbnkbelnpkbmd.xn--p1ai"),
         ("best-pills.co.uk", "domain:best-pills.co.uk"),
@@ -99,6 +102,7 @@ def test_a_contact_names_whom_it_reaches(written, contact):
     [
         *("setup.py", "System.IO", "asp.net/c#", "Json.NET", "user.name", "java.net.URL", "the dot com era"),
         *("http://localhost:80/", "http://192.168.0.1/", "git@host.local", "Skype: cannot connect"),
+        *("I use Telegram as well", "Open Skype, then Settings"),
         *(
             "error 8004010200",
             "Chrome 114.0.5735.199",

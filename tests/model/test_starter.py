@@ -179,6 +179,14 @@ def test_health_words_alone_do_not_flag_on_a_site_about_fitness(judge):
     assert judge(**question, body=SPAM).verdict == "spam"
 
 
+def test_a_few_posts_of_a_site_do_not_put_its_other_subjects_off_topic(judge):
+    body = '<p>Reflow the solder on the hinge cable, as <a href="https://tinkerbench.example/a">here</a>.</p>'
+    hardly_known, unknown = (
+        judge(site=site, kind="answer", body=body) for site in ("superuser.com", "tea.stackexchange.com")
+    )
+    assert hardly_known.log_odds <= unknown.log_odds + 1e-6
+
+
 def test_a_sites_own_words_are_ordinary_there(judge):
     title = "Why do muscle and skin cells need protein?"
     at_home, elsewhere = (
@@ -216,13 +224,29 @@ def link(address, label):
 
 def test_a_link_to_an_obscure_domain_counts_for_more_than_one_to_a_popular_domain(judge):
     obscure, popular = (
-        judge(kind="answer", body=link(f"https://{host}/spooler", "this page"))
-        for host in ("quillomatic.example", "learn.microsoft.com")
+        judge(kind="answer", body=f'<p>It is explained on <a href="https://{host}/guide">this page</a>.</p>')
+        for host in ("quillomatic.com", "learn.microsoft.com")  # one ending, so that only popularity differs
     )
-    assert clues_of(obscure)["obscure domain"].text == "quillomatic.example"
+    assert clues_of(obscure)["obscure domain"].text == "quillomatic.com"
     assert clues_of(obscure)["obscure domain"].weight > 1
     assert obscure.log_odds > popular.log_odds
     assert obscure.verdict != "spam"
+
+
+def test_how_an_address_starts_changes_no_score(judge):
+    starts = "http://", "https://", "https://www."
+    scores = [judge(kind="answer", body=link(f"{start}quillomatic.example/a", "this")) for start in starts]
+    assert [each.log_odds for each in scores] == approx([scores[0].log_odds] * 3, abs=0.3)
+    assert not {"http", "https", "www"} & {clue.text for each in scores for clue in each.clues}
+
+
+def test_only_a_picture_on_the_networks_own_host_speaks_for_the_link_on_it(judge):
+    uploaded, elsewhere = (
+        judge(kind="answer", body=link("https://quillomatic.example/", f'<img src="https://{host}/a.png">'))
+        for host in ("i.sstatic.net", "pictures.example")
+    )
+    assert clues_of(uploaded)["link on an uploaded picture"].weight < 0
+    assert "link on an uploaded picture" not in clues_of(elsewhere)
 
 
 @pytest.mark.parametrize(
@@ -307,7 +331,7 @@ def test_a_real_help_line_in_an_honest_answer_is_no_flag(judge):
     "post",
     [
         {"site": "fitness.stackexchange.com", "title": "Best weight loss pills, free trial"},
-        {"title": "Best cheap movers Las Vegas Los Angeles"},
+        {"title": "Best cheap packers and movers Las Vegas Los Angeles"},
         {
             "site": "superuser.com",
             "title": "办理毕业证成绩单 学历认证",

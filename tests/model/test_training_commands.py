@@ -165,6 +165,20 @@ def test_the_first_model_can_be_rolled_back_to_the_starter(sdml):
     assert "* model 1" in sdml("models", "--rollback").stdout
 
 
+def test_a_corpus_alone_learns_from_spelling_anywhere_in_a_long_text(own):
+    def post(number, label, stem):
+        words = [
+            f"{stem}{ending}{number}x" if place % 9 == 0 else "so"
+            for place, ending in enumerate("abcdefgh" * 9)
+        ]
+        return {"body": " ".join(words), "label": label}
+
+    stems = {"spam": "vexotrim", "ham": "spooling"}
+    train(own, [post(number, label, stem) for label, stem in stems.items() for number in range(30)])
+    unseen = [post(99, None, stem) for stem in stems.values()]
+    assert [each["verdict"] for each in scores(own, unseen)] == list(stems)
+
+
 def test_a_corpus_of_titles_says_nothing_of_bodies(own):
     train(own, [post | {"body": None} for post in corpus()])
     bodies = [{"body": "Order the best supplement today"}, {"body": "My printer hangs after sleep"}]
@@ -268,7 +282,7 @@ def test_a_corpus_of_one_campaign_is_learned_and_costs_other_spam_nothing(sdml):
     ]
     train(sdml, linking + [{"body": pitch(number), "label": "spam"} for number in range(200)])
     gains = [new["log_odds"] - old["log_odds"] for old, new in zip(before, scores(sdml, tried), strict=True)]
-    assert gains[0] > 2
+    assert gains[0] > 1.5
     assert min(gains[1:]) > -1.5
 
 

@@ -5,17 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from sdml.model.bayes import m_estimate
+from sdml.model.bayes import m_estimate, toward_neutral
 from sdml.model.counts.counts import Counts, site_word_keys
 from sdml.model.counts.tables import PLACE_BITS
 from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array, name_keys
 
-SMOOTHING = 0.5
 # A field borrows at most this many titles' or bodies' worth of tokens from the other field.
 BORROWED = [0.1, 1.0]
 SITE_SMOOTHING = 1000
-FEWEST_SITE_WORDS = 500  # with fewer, a site's few posts would pass for its whole subject
+# From so many words of a site's ham, the words that it uses count, and then those that it does not use.
+# Sooner, a few posts would pass for the site's whole subject.
+USUAL_FROM, UNUSUAL_FROM = 500, 5000
 KNOWN_FROM = 20  # a word is known once so many ordinary posts have it
 
 
@@ -51,7 +52,7 @@ class Likelihoods:
     def of_tokens(self, family: str, field: int, counts: Array) -> tuple[Array, Array]:
         """P(token|ham) and P(token|spam). They are equal for a token never seen, which so says nothing."""
         totals = self._totals[family]
-        shares, sizes, seen = [], [], 0
+        shares, sizes, seen = [], [], np.zeros(len(counts))
         for label in (0, 1):
             own, other = 2 * field + label, 2 * (1 - field) + label
             borrowed = min(
@@ -61,9 +62,7 @@ class Likelihoods:
             count = counts[:, own] + borrowed * counts[:, other]
             seen = seen + count
             shares.append(count / sizes[-1])
-        ham, spam = shares
-        floor = (ham + spam + 1e-12) / 2 * SMOOTHING / (seen + 1e-6)
-        return ham + floor, spam + floor
+        return toward_neutral(shares[0], shares[1], seen)
 
     def on_site(self, words: Array, sites: Sequence[str], text: Array, network: Array) -> Array:
         """P(word|ham) on each text's own site, pulled toward the network's."""
@@ -71,6 +70,5 @@ class Likelihoods:
         found = self.counts("site word", keys)
         counts = found[:, 0] + found[:, 2]
         totals = self.named("total", [f"site:{site}" for site in sites]).sum(1)[text]
-        return np.where(
-            totals < FEWEST_SITE_WORDS, network, m_estimate(counts, totals, SITE_SMOOTHING, network)
-        )
+        shares = np.where(totals < USUAL_FROM, network, m_estimate(counts, totals, SITE_SMOOTHING, network))
+        return np.where(totals < UNUSUAL_FROM, np.maximum(shares, network), shares)

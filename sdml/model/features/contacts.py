@@ -1,7 +1,6 @@
 """Spam says where to go. Only unfamiliar contacts count, not the links that ordinary posts share."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 
 from sdml.model.batch import Batch, once
@@ -14,19 +13,17 @@ SPAM_PER_HAM = 10
 
 
 def mention(name: str, start: float, test: Callable[[Mention], object]) -> Feature:
-    """A feature that a post has if one of its contacts outside code passes a test."""
+    """A feature that a post has if one of its contacts passes a test."""
 
     def compute(batch: Batch) -> Evidence:
-        return Evidence.found(
-            batch.size, {each.post: each.value for each in batch.mentions if not each.in_code and test(each)}
-        )
+        return Evidence.found(batch.size, {each.post: each.value for each in batch.mentions if test(each)})
 
     return Feature(name, "contact", start, compute)
 
 
 @once
 def least_known(batch: Batch) -> dict[int, Mention]:
-    linked = (each for each in batch.mentions if each.links and not each.in_code)
+    linked = (each for each in batch.mentions if each.links)
     return {each.post: each for each in sorted(linked, key=lambda each: -each.popularity)}
 
 
@@ -55,16 +52,6 @@ def seen_in_spam(batch: Batch) -> Evidence:
     )
 
 
-@feature("several obscure domains", group="contact", start=0.2)
-def several_domains(batch: Batch) -> Evidence:
-    counts = Counter(
-        each.post for each in batch.mentions if each.links and not each.in_code and each.popularity == OBSCURE
-    )
-    return Evidence.found(
-        batch.size, dict.fromkeys(counts, ""), (math.log(min(each, 5)) for each in counts.values())
-    )
-
-
 @feature("no unfamiliar link or contact", group="contact", start=-0.5)
 def no_contact(batch: Batch) -> Evidence:
     """Only a whole body can show that there is none."""
@@ -79,8 +66,6 @@ FEATURES = (
     mention("phone", 4, lambda each: each.kind == "phone"),
     mention("email", 2, lambda each: each.kind == "email"),
     mention("handle", 4, lambda each: each.kind == "handle"),
-    mention("link repeated", 0.3, lambda each: len(each.links) > 1),
     seen_in_spam,
-    several_domains,
     no_contact,
 )

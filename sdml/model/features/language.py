@@ -30,24 +30,11 @@ def in_english(batch: Batch) -> Array:
     return np.array([not is_multilingual(reading.site) for reading in batch.readings], bool)
 
 
-@once
-def passes_for_english(batch: Batch) -> Array:
-    """Whether each post is in Latin letters, on a site that is in English."""
-    latin = [
-        (each.title.text.isascii() and each.body.text.isascii()) or not _OTHER_SCRIPT.search(each.text)
-        for each in batch.readings
-    ]
-    passes: Array = in_english(batch) & np.array(latin, bool)
-    return passes
-
-
 @feature("contact amid a script that the site does not use", group="contact", start=2)
 def foreign_script(batch: Batch) -> Evidence:
     found = {}
     for each in batch.mentions:
-        if in_english(batch)[each.post] and not (
-            each.post in found or each.in_code or each.field.text.isascii()
-        ):
+        if in_english(batch)[each.post] and not (each.post in found or each.field.text.isascii()):
             pitch = each.pitch
             if len(_OTHER_SCRIPT.findall(pitch)) > FOREIGN_LETTERS * len(pitch):
                 found[each.post] = each.value

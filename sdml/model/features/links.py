@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 
 from sdml.model.batch import Batch, once
 from sdml.model.features.contacts import mention
@@ -15,13 +16,14 @@ _INSTITUTION = re.compile(r"\.(edu|gov|ac|org)(\.\w\w)?$")
 _DOCUMENT = re.compile(r"\.(pdf|png|jpe?g|gif|txt|zip)$")
 _POINTING = re.compile(r"\b(this|here)\b", re.IGNORECASE)
 _NO_LETTER = re.compile(r"[\W_\d]")
+_UPLOADS = "i.sstatic.net", "i.stack.imgur.com"
 SHORTEST_NAME = 5
 NEAR_THE_END = 15  # characters
 
 
 @once
 def _little_known(batch: Batch) -> list[tuple[Mention, Link]]:
-    mentions = (each for each in batch.mentions if each.popularity < WELL_KNOWN and not each.in_code)
+    mentions = (each for each in batch.mentions if each.popularity < WELL_KNOWN)
     return [(each, link) for each in mentions for link in each.links]
 
 
@@ -59,7 +61,36 @@ def own_domain(batch: Batch) -> Evidence:
     return Evidence.found(batch.size, found)
 
 
+@once
+def _banners(batch: Batch) -> set[tuple[int, int]]:
+    """The post and the end of each link whose label is a picture on the network's own host."""
+    linking = {each.post for each in batch.mentions}
+    return {
+        (post, anchor.end)
+        for post in linking
+        for picture, anchor in pairwise(batch.readings[post].body.links)
+        if picture.form == "image"
+        and picture.host in _UPLOADS
+        and anchor.form == "anchor"
+        and anchor.end - len(anchor.target) - picture.end <= 2
+    }
+
+
+@feature("link on an uploaded picture", group="contact", start=-0.5)
+def banner(batch: Batch) -> Evidence:
+    """Most sites let no new account show a picture."""
+    return Evidence.found(
+        batch.size,
+        {
+            each.post: each.value
+            for each, link in _little_known(batch)
+            if (each.post, link.end) in _banners(batch)
+        },
+    )
+
+
 FEATURES = (
+    banner,
     link("link hidden in punctuation", 3, _hidden),
     link("link whose label names another site", 4, _names_another_host),
     link("link labelled with keywords", 0.3, _keywords),

@@ -76,7 +76,7 @@ def _see_fold(counts: Counts, fit: Fit, sample: Sample, fold: Array) -> list[_Se
             {
                 family: presence(
                     view.found[family]._replace(text=view.owners[view.found[family].text]),
-                    view.by_post(view.scales),
+                    view.by_post(view.scales[family]),
                 )
                 for family in WORD_FAMILIES
             }

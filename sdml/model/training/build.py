@@ -26,8 +26,8 @@ LIMITS = {
     "contact": 400_000,
 }
 # A corpus's spam counts for at most this share of the starter's in the likelihoods. More would make the words
-# of every kind of spam that it lacks look rare.
-MOST_SPAM = 0.3
+# of every kind of spam that it lacks look rare: at 0.3, one large campaign cost the help lines 4 points.
+MOST_SPAM = 0.15
 
 
 class Sizes(NamedTuple):
@@ -67,7 +67,7 @@ def build(
         return Built(vocabulary, Model(counts, fitted), ratios, shares)
     _require_enough(sizes)
     vocabulary = own.pruned(LIMITS)
-    fitted, ratios = fit(vocabulary.counts, sample, spread, advance)
+    fitted, ratios = fit(vocabulary.counts, sample.favouring_recent(), spread, advance)
     return Built(vocabulary, Model(vocabulary.counts, fitted), ratios, sample.shares)
 
 

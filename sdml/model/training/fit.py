@@ -7,6 +7,7 @@ posts as new as they will be live.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -18,20 +19,13 @@ from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.counts.tables import distinct
 from sdml.model.training.augment import Augmenter, Row
 from sdml.model.training.sample import FOLDS, POSTS_AT_ONCE, Sample
-from sdml.model.training.stack import Lessons, fit_stack
-from sdml.model.training.token_weights import Penalty, Spread, Texts, fit_tokens, presence
+from sdml.model.training.stack import FEWEST_HAM, Lessons, fit_stack
+from sdml.model.training.token_weights import Spread, Texts, fit_tokens, presence
 from sdml.model.views.windows import WINDOW_WORDS, is_long
 from sdml.model.weighing import Measured, measure, weigh
 from sdml.text.words import Array
 
 STEPS = 5
-PENALTIES = {
-    "window": Penalty(c=0.5),
-    "body": Penalty(c=0.1, by_ratio=0.5, by_rarity=1),
-    "title": Penalty(c=0.2, by_ratio=1),
-    "passage": Penalty(c=0.1, by_rarity=2),
-    "pitch": Penalty(c=0.1, by_rarity=2),
-}
 # Only the start of a long body is fitted on, so that no post outweighs many.
 MOST_WINDOWS = 12
 # The share of long ordinary bodies whose passage is not read, which saves a fifth of the time.
@@ -42,11 +36,11 @@ Advance = Callable[[int], None]
 
 class Recipe(NamedTuple):
     padded_share: float  # what spam amid honest text weighs beside the real spam
-    views: tuple[str, ...]  # those whose tokens get corrections, besides the windows
+    views: tuple[str, ...]  # those whose tokens get corrections, besides the body
     free_bias: bool  # whether a text may start above the prior
 
 
-FOR_ANY_CORPUS = Recipe(padded_share=0.05, views=("title", "body", "passage", "pitch"), free_bias=True)
+FOR_ANY_CORPUS = Recipe(padded_share=0.02, views=("title", "whole", "passage", "pitch"), free_bias=True)
 
 
 class _Fold(NamedTuple):
@@ -105,24 +99,28 @@ def first_stage(
     ]
     advance(1)
     chunks = [part for parts in spread(partial(_chunks, folds), range(FOLDS)) for part in parts]
-    tables = fit_tokens("window", chunks, PENALTIES["window"], spread)
+    tables = fit_tokens("body", chunks, spread)
     least = _least_window(folds, Fit(tables[0]))
+    blank = Fit({}, least_window=least, whole=_taught_parts(sample) if "whole" in recipe.views else ())
     advance(1)
-    found = list(
-        spread(
-            partial(_texts, recipe, folds, [Fit(each, least_window=least) for each in tables]), range(FOLDS)
-        )
-    )
+    fits = [replace(blank, tokens=each) for each in tables]
+    found = list(spread(partial(_texts, recipe, folds, fits), range(FOLDS)))
     for view in list(found[0]):
-        more = fit_tokens(view, [part for each in found for part in each.pop(view)], PENALTIES[view], spread)
+        more = fit_tokens(view, [part for each in found for part in each.pop(view)], spread)
         tables = [own | added for own, added in zip(tables, more, strict=True)]
     advance(1)
-    fits = [Fit(each, least_window=least) for each in tables]
+    fits = [replace(blank, tokens=each) for each in tables]
     parts = [part for parts in spread(partial(_measure, folds, fits), range(FOLDS)) for part in parts]
     advance(1)
     rows = [row for fold in folds for row in fold.rows]
     columns = (np.array([getattr(row, name) for row in rows]) for name in ("spam", "weight", "shape"))
     return FirstStage(fits[-1], rows, Lessons(Measured(*map(np.vstack, zip(*parts, strict=True))), *columns))
+
+
+def _taught_parts(sample: Sample) -> tuple[str, ...]:
+    ham = list(compress(sample.readings, ~sample.spam))
+    sizes = {part: sum(bool(getattr(each, part).text) for each in ham) for part in ("title", "body")}
+    return tuple(part for part, size in sizes.items() if size >= FEWEST_HAM)
 
 
 def _prepare_fold(sample: Sample, recipe: Recipe, members: Array) -> tuple[list[Row], Counts]:
@@ -168,9 +166,7 @@ def _texts(
     for batch, spam, weight in folds[number].batches(fits[number], ("real", "run")):
         for wording in (getattr(batch, name) for name in recipe.views):
             view, owners = wording.view, wording.view.owners
-            tokens = {
-                family: presence(found, wording.correction_scales) for family, found in view.found.items()
-            }
+            tokens = {family: presence(found, view.scales[family]) for family, found in view.found.items()}
             shared = weight[owners] / np.bincount(owners)[owners]
             parts.setdefault(wording.name, []).append(Texts(tokens, spam[owners], shared, number))
     return parts

@@ -1,6 +1,7 @@
 """Weighing the features against each other: a logistic regression through `combine`."""
 
 from collections.abc import Collection
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import linalg, optimize
 
 from sdml.model.artifact import Weights
 from sdml.model.bayes import logit, posterior
-from sdml.model.combine import HYPOTHESES, combine
+from sdml.model.combine import HYPOTHESES, UNFITTED, combine
 from sdml.model.features.registry import FEATURES
 from sdml.model.weighing import BIAS, Measured
 from sdml.text.words import Array
@@ -17,8 +18,9 @@ from sdml.text.words import Array
 # with little ham cannot spare that much of its spam, and so may go up to the second.
 SPAM_SHARE, MOST_SPAM_SHARE = 0.05, 0.3
 ENOUGH_HAM = 30_000
-# How firmly the weights stay where they start, and the biases.
-FIRMNESS, BIAS_FIRMNESS = 0.3, 0.05
+# How firmly the weights stay where they start, and the biases. At 0.3, posts unlike the corpus had 15% more
+# errors.
+FIRMNESS, BIAS_FIRMNESS = 1, 0.05
 FIRST_BIAS = -1.5
 # With fewer ham titles, or bodies, that part is not scored: everything usual in it would look like spam.
 FEWEST_HAM = 10
@@ -47,18 +49,14 @@ def fit_stack(
     at zero or below, unless it is free.
     """
     (values, possible), weight = lessons.measured, balanced(lessons)
+    fitted = np.array([each != UNFITTED for each in HYPOTHESES])
+    taught = fitted & (possible[~lessons.spam & (weight > 0)].sum(0) >= FEWEST_HAM)
+    untaught = set(compress(HYPOTHESES, fitted & ~taught))
+    groups = [{part, *others} - untaught for part, others in HYPOTHESES.items()]
     used = np.array(
-        [
-            [
-                each.group in (*hypothesis.needs, *hypothesis.also) and each.name not in without
-                for hypothesis in HYPOTHESES.values()
-            ]
-            for each in FEATURES
-        ]
+        [[each.group in some and each.name not in without for some in groups] for each in FEATURES]
     )
     table = np.vstack([np.array([[each.start] for each in FEATURES]) * used, np.zeros(len(HYPOTHESES))])
-    fitted = np.array([each.fitted for each in HYPOTHESES.values()])
-    taught = fitted & (possible[~lessons.spam & (weight > 0)].sum(0) >= FEWEST_HAM)
     table[-1, taught] = FIRST_BIAS
     rows = (weight > 0) & (possible & taught).any(1)
     if rows.any():

@@ -1,4 +1,4 @@
-"""A weight for each token, from a regression on which rows have which tokens."""
+"""A weight for each token, from a linear classifier on which rows have which tokens."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from sdml.model.bayes import toward_neutral
 from sdml.model.counts.tables import Distinct, Table
 from sdml.model.training.sample import FOLDS
+from sdml.model.views.view import USUAL_TOKENS
 from sdml.text.words import Array
 
 # Like `map`. A caller may pass one that uses several cores.
@@ -17,19 +19,17 @@ Tables = dict[str, Table]
 
 # Dropping smaller weights makes the tables a fraction of the size, and scoring faster.
 SMALLEST_WEIGHT = 0.003
+# A small corpus cannot spare the tokens that only one text has. In a large one they only take memory.
+FEW_ROWS = 2000
+# The support vector machine's C. On later titles, 0.004 made a tenth more errors, and 0.05 about as many.
+LOOSENESS = 0.02
+# The log odds that its margin stands for.
+MARGIN = 4
 
 
 class Presence(NamedTuple):
     keys: Array
     matrix: sparse.csr_array  # rows by keys
-
-
-class Penalty(NamedTuple):
-    c: float
-    # Each token is scaled by these powers of its Naive Bayes ratio and of its rarity. The more it is scaled
-    # up, the further its weight can move.
-    by_ratio: float = 0
-    by_rarity: float = 0
 
 
 class Texts(NamedTuple):
@@ -41,6 +41,15 @@ class Texts(NamedTuple):
     fold: int
 
 
+class _Problem(NamedTuple):
+    matrix: sparse.csr_array
+    family: Array  # of each column
+    spam: Array
+    weight: Array
+    fold: Array
+    with_ratios: bool  # whether likelihood ratios are wanted too, and guide the corrections
+
+
 def presence(found: Distinct, scales: Array) -> Presence:
     """Each of the texts' tokens, at its text's scale."""
     places = found.text.astype(np.int32), found.token.astype(np.int32)
@@ -48,15 +57,20 @@ def presence(found: Distinct, scales: Array) -> Presence:
     return Presence(found.keys, sparse.csr_array((values, places), (len(scales), len(found.keys))))
 
 
-def fit_tokens(view: str, parts: Sequence[Texts], penalty: Penalty, spread: Spread) -> list[Tables]:
+def fit_tokens(view: str, parts: Sequence[Texts], spread: Spread) -> list[Tables]:
     """The tables without each fold, and last their mean. This empties `parts`, to save memory."""
     columns, matrix = join(view, [part.tokens for part in parts])
-    spam, weight = (
+    problem = _Problem(
+        matrix,
+        np.repeat(np.arange(len(columns)), [len(keys) for keys in columns.values()]),
         np.concatenate([part.spam for part in parts]),
         np.concatenate([part.weight for part in parts]),
+        np.repeat([part.fold for part in parts], [len(part.spam) for part in parts]),
+        with_ratios=view == "whole",
     )
-    fold = np.repeat([part.fold for part in parts], [len(part.spam) for part in parts])
-    fitted = list(spread(partial(_fit_without, matrix, spam, weight, fold, penalty), range(FOLDS)))
+    fitted = list(spread(partial(_fit_without, problem), range(FOLDS)))
+    if problem.with_ratios:
+        columns |= {name.replace(" ", " ratio "): keys for name, keys in columns.items()}
     return [as_tables(columns, each) for each in (*fitted, np.mean(fitted, axis=0))]
 
 
@@ -76,7 +90,7 @@ def as_tables(columns: dict[str, Array], weights: Array) -> Tables:
 
 
 def _stack(parts: Sequence[Presence]) -> Presence:
-    """The parts as one matrix, over the tokens that at least two rows have."""
+    """The parts as one matrix, over the tokens that two rows have, or one if the rows are few."""
     keys = np.sort(np.concatenate([part.keys for part in parts]))
     keys = keys[np.diff(keys, prepend=~keys[:1]) != 0]
     widened = [
@@ -87,27 +101,32 @@ def _stack(parts: Sequence[Presence]) -> Presence:
         for own, matrix in parts
     ]
     matrix = sparse.vstack(widened, format="csr")
-    shared = np.bincount(matrix.indices, minlength=len(keys)) >= 2
+    shared = np.bincount(matrix.indices, minlength=len(keys)) > (matrix.shape[0] > FEW_ROWS)
     return Presence(keys[shared], matrix[:, shared])
 
 
-def _fit_without(
-    matrix: sparse.csr_array, spam: Array, weight: Array, fold: Array, penalty: Penalty, held: int
-) -> Array:
-    from sklearn.linear_model import LogisticRegression  # slow to import, and not needed with the starter
+def _fit_without(problem: _Problem, held: int) -> Array:
+    """Each token's correction and then, if wanted, each one's part in a mean log-likelihood ratio."""
+    from sklearn.svm import LinearSVC  # slow to import, and not needed with the starter
 
-    used = (fold != held) & (weight > 0)
-    matrix, spam, weight = matrix[used], spam[used], weight[used]
+    used, family = (problem.fold != held) & (problem.weight > 0), problem.family
+    matrix, spam, weight = problem.matrix[used], problem.spam[used], problem.weight[used]
     if spam.all() or not spam.any() or not matrix.nnz:
-        return np.zeros(matrix.shape[1], np.float32)
-    present = matrix.sign().T
-    ham_counts, spam_counts = (0.5 + present @ (weight * chosen) for chosen in (~spam, spam))
-    ratios = np.log(spam_counts / spam_counts.sum()) - np.log(ham_counts / ham_counts.sum())
-    rarity = 1 + np.log((weight.sum() + 1) / (ham_counts + spam_counts))
-    scales = abs(ratios) ** penalty.by_ratio * (rarity / rarity[matrix.indices].mean()) ** penalty.by_rarity
+        return np.zeros(len(family) * (1 + problem.with_ratios), np.float32)
+
+    def in_family(values: Array) -> Array:
+        return np.maximum(np.bincount(family, values), 1e-9)[family]
+
+    in_ham, in_spam = (matrix.sign().T @ (weight * chosen) for chosen in (~spam, spam))
+    seen = in_ham + in_spam
+    ham_shares, spam_shares = toward_neutral(in_ham / in_family(in_ham), in_spam / in_family(in_spam), seen)
+    ratios = np.log(spam_shares / ham_shares)
+    # The further a token is scaled up, the further its weight can move.
+    scales = (1 + np.log((weight.sum() + 1) / (seen + 1))) * abs(ratios) ** problem.with_ratios
+    scales *= np.sqrt(in_family(seen) / in_family(seen * scales**2))  # no family outweighs another
     matrix.data = matrix.data * scales[matrix.indices]
-    regression = LogisticRegression(
-        C=penalty.c, solver="liblinear", dual=True, tol=1, max_iter=300, random_state=0
+    machine = LinearSVC(C=LOOSENESS, dual=True, tol=0.1, max_iter=300, random_state=0, intercept_scaling=5)
+    corrections = MARGIN * machine.fit(matrix, spam, weight).coef_[0] * scales
+    return np.concatenate(
+        [corrections, ratios / USUAL_TOKENS] if problem.with_ratios else [corrections], dtype=np.float32
     )
-    weights: Array = regression.fit(matrix, spam, weight).coef_[0] * scales
-    return weights.astype(np.float32)

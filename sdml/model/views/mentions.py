@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.views.view import one_line
+from sdml.text.markup import CODE_FOLLOWS
 from sdml.text.reading import Field, Reading
 from sdml.text.urls.links import Link
 from sdml.text.urls.popularity import popularities
 
 # A pitch is the text around a contact, in characters before and after its end.
-PITCH_BEFORE, PITCH_AFTER = 150, 40
+PITCH_BEFORE, PITCH_AFTER = 150, 15
 MOST_PITCHES = 3
 
 
@@ -23,7 +24,6 @@ class Mention(Struct, gc=False):
     value: str
     field: Field
     in_title: bool
-    in_code: bool
     end: int  # where it first ends in the field's text
     links: Sequence[Link]  # none for a phone number, an address or a handle
     in_ham: int = 0  # how many posts have it or, if it is a page on a shared host, have that host
@@ -32,7 +32,10 @@ class Mention(Struct, gc=False):
 
     @property
     def pitch(self) -> str:
-        return one_line(self.field.text[max(self.end - PITCH_BEFORE, 0) : self.end + PITCH_AFTER])
+        """It stays on the contact's side of the border between prose and code."""
+        text, end = self.field.text, self.end
+        before, after = text[max(end - PITCH_BEFORE, 0) : end], text[end : end + PITCH_AFTER]
+        return one_line(before.rpartition(CODE_FOLLOWS)[2] + after.partition(CODE_FOLLOWS)[0])
 
 
 def mentions_in(readings: Sequence[Reading], likelihoods: Likelihoods) -> list[Mention]:
@@ -41,15 +44,13 @@ def mentions_in(readings: Sequence[Reading], likelihoods: Likelihoods) -> list[M
         for field in (reading.title, reading.body):
             if not field.contacts:
                 continue
-            links, prose = defaultdict(list), field.read_length
+            links = defaultdict(list)
             for link in field.links:
                 links[link.contact].append(link)
             for contact, end in zip(field.contacts, field.places, strict=True):
                 kind, _, value = contact.partition(":")
                 own = () if kind == "handle" else links[contact]
-                mentions.append(
-                    Mention(post, kind, value, field, field is reading.title, end > prose, end, own)
-                )
+                mentions.append(Mention(post, kind, value, field, field is reading.title, end, own))
     names = [
         f"domain:{each.links[0].domain}" if each.links else f"{each.kind}:{each.value}" for each in mentions
     ]

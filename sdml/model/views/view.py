@@ -11,7 +11,9 @@ from sdml.text.tokens import Families
 from sdml.text.words import Array, Words
 
 LONGEST_CLUE = 60
+USUAL_TOKENS = 30  # sums are scaled to a text of about this size
 ByToken = Mapping[str, Array]  # by family: a value for each different token
+ByText = Mapping[str, Array]  # by family: a value for each text
 ByEntry = Mapping[str, Array]  # by family: a value for each token of each text
 
 
@@ -38,8 +40,11 @@ class View:
         edges = np.arange(len(texts) + 1)
         self._borders = {family: np.searchsorted(found.text, edges) for family, found in self.found.items()}
         self.sizes = np.diff(self._borders["word"])  # in different words
-        # Sums of likelihood ratios are multiplied by this, so that texts of all lengths compare.
-        self.scales: Array = np.sqrt(30 / (self.sizes + 10))
+        # Sums of tokens are multiplied by these, so that texts of all lengths compare.
+        self.scales: ByText = {
+            family: np.sqrt(USUAL_TOKENS / (np.diff(borders) + 10))
+            for family, borders in self._borders.items()
+        }
 
     def look_up(self, tables: Mapping[str, Table], name: str) -> ByToken:
         named = {family: tables.get(f"{name} {family}") for family in self.found}
@@ -48,25 +53,25 @@ class View:
     def entries(self, values: ByToken) -> ByEntry:
         return {family: each.take(self.found[family].token) for family, each in values.items()}
 
-    def sums(self, entries: ByEntry) -> Array:
+    def sums(self, entries: ByEntry, scales: ByText | None = None) -> Array:
         """For each text."""
-        return sum(
-            (run_sums(each, self._borders[family]) for family, each in entries.items()),
-            np.zeros(self.words.count),
-        )
+        sums = np.zeros(self.words.count)
+        for family, each in entries.items():
+            sums += run_sums(each, self._borders[family]) * (scales[family] if scales else 1)
+        return sums
 
     def by_post(self, values: Array) -> Array:
         return np.bincount(self.owners, values, self.posts)
 
-    def evidence(self, entries: ByEntry, scales: Array, kind: str = "") -> Evidence:
+    def evidence(self, entries: ByEntry, scales: ByText, kind: str = "") -> Evidence:
         """The entries' sum in each post, with each text's times its scale."""
 
         def itemise(weights: Array) -> Owned:
-            factors = weights[self.owners] * scales
-            for family, values in entries.items() if factors.any() else ():
-                yield from self._clues(family, values * factors[self.found[family].text], kind)
+            for family, values in entries.items():
+                if (factors := weights[self.owners] * scales[family]).any():
+                    yield from self._clues(family, values * factors[self.found[family].text], kind)
 
-        return Evidence(self.by_post(self.sums(entries) * scales), itemise=itemise)
+        return Evidence(self.by_post(self.sums(entries, scales)), itemise=itemise)
 
     def _clues(self, family: str, values: Array, kind: str) -> Owned:
         """Pieces of spelling go to the word that they fall in, and shapes to one clue for the post."""

@@ -7,14 +7,16 @@ import numpy as np
 
 from sdml.model.counts.likelihoods import KNOWN_FROM, Likelihoods
 from sdml.model.counts.tables import Table
-from sdml.model.views.view import ByEntry, ByToken, View
+from sdml.model.views.view import ByEntry, ByText, ByToken, View
 from sdml.text.reading import BODY, TITLE
 from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array
 
 # The share of a text's words that ordinary posts use is under the first of these in another language, and
 # over the second in the corpus's own.
-FOREIGN_SHARE, FAMILIAR_SHARE = 0.55, 0.85
+FOREIGN_SHARE, FAMILIAR_SHARE = 0.4, 0.7
+# A short text is presumed to have this many more such words, or a few product names would make it foreign.
+PRESUMED_KNOWN = 3
 
 
 class Wording:
@@ -30,14 +32,12 @@ class Wording:
         self._likelihoods, self._tables, self._sites = likelihoods, tables, sites
 
     @cached_property
-    def corrections(self) -> ByEntry:
-        """Each token's fitted correction."""
-        return self.view.entries(self.view.look_up(self._tables, self.name))
+    def token_corrections(self) -> ByToken:
+        return self.view.look_up(self._tables, self.name)
 
-    @property
-    def correction_scales(self) -> Array:
-        """What each text's sum of those is multiplied by. Only bodies differ much in length."""
-        return self.view.scales if self.name == "body" else np.ones(len(self.view.owners))
+    @cached_property
+    def corrections(self) -> ByEntry:
+        return self.view.entries(self.token_corrections)
 
     @cached_property
     def chosen(self) -> Array:
@@ -45,14 +45,14 @@ class Wording:
         owners = self.view.owners
         if (owners[1:] > owners[:-1]).all():
             return np.ones(len(owners))
-        order, chosen = np.lexsort((-self.view.sums(self.corrections), owners)), np.zeros(len(owners))
+        order = np.lexsort((-self.view.sums(self.corrections, self.view.scales), owners))
+        chosen = np.zeros(len(owners))
         chosen[order[np.diff(owners[order], prepend=-1) > 0]] = 1
         return chosen
 
     @cached_property
-    def scales(self) -> Array:
-        scales: Array = self.view.scales * self.chosen
-        return scales
+    def scales(self) -> ByText:
+        return {family: each * self.chosen for family, each in self.view.scales.items()}
 
     @cached_property
     def ratios(self) -> ByToken:
@@ -82,8 +82,9 @@ class Wording:
         """For each post, from 0 if ordinary posts hardly use its words, as in another language, to 1."""
         counts = self._counts["word"]
         known = self.view.sums(self.view.entries({"word": counts[:, 0] + counts[:, 2] >= KNOWN_FROM}))
+        share = (known + PRESUMED_KNOWN) / (self.view.sizes + PRESUMED_KNOWN)
         # A small corpus knows few words in any language, so it cannot tell.
-        share = (known + 1) / (self.view.sizes + 1) + self._likelihoods.usually_unknown
+        share += self._likelihoods.usually_unknown
         return self.view.by_post(self.chosen * np.interp(share, (FOREIGN_SHARE, FAMILIAR_SHARE), (0, 1)))
 
     @cached_property

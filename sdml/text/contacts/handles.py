@@ -1,4 +1,4 @@
-"""Names on messengers, as in "Telegram: @name"."""
+"""Names on messengers, as in "Telegram: @name" or "@name on Telegram"."""
 
 import re
 from collections.abc import Iterator
@@ -27,11 +27,12 @@ HINT = rf"\b(?:{_ANY_APP})(?:[^a-z]|$)|微信|薇|威信|v信|扣扣|q/?微|ел
 
 _HANDLE = lazy(
     f"({'|'.join(_APP_OF)})"
-    r"(?P<gap>(?:[ /]{0,2}(?:(?:id|me|us|him|her|them|at|on|via|is|number|no|handle|username)\b"
-    r"|号|微信)){0,3}+[\s:=#>()\[\]\-_.]{0,6}+@? ?)"
+    r"(?P<gap>(?:[ /]{0,2}(?:(?:id|me|us|him|her|them|as|at|on|via|is|number|no|handle|username)\b"
+    r"|号|微信)){0,3}+(?:,(?= @))?[\s:=#>()\[\]\-_.]{0,6}+@? ?)"
     r"(?=(?P<name>(?:live:)?[a-z0-9][a-z0-9_.-]{3,30}[a-z0-9])(?![\w@(/]|\.\w))",
     re.ASCII,
 )
+_NAME_FIRST = lazy(rf"@(?<![\w.]@)(\w[\w.]{{3,30}}\w) (?:on|via|at) ({_ANY_APP})\b", re.ASCII)
 
 
 def handles(lower: str) -> Iterator[tuple[str, int]]:
@@ -40,6 +41,8 @@ def handles(lower: str) -> Iterator[tuple[str, int]]:
     >>> [contact for contact, _ in handles("telegram @pillking, q微 729926041, or skype: cannot connect")]
     ['handle:telegram/pillking', 'handle:qq/729926041']
     """
+    for match in _NAME_FIRST.finditer(lower):
+        yield f"handle:{_APP_OF[match[2]]}/{match[1]}", match.end()
     for match in _HANDLE.finditer(lower):
         app = _APP_OF[match[1]]
         gap, name, before = match["gap"], match["name"], lower[match.start() - 1 : match.start()]
@@ -50,7 +53,9 @@ def handles(lower: str) -> Iterator[tuple[str, int]]:
             is_handle = name.isdigit() and len(name) > 4
         else:
             # A plain word after "Skype:" is more often the rest of a sentence than a name.
-            introduced = ":" in gap or not match[1].isascii() or (name.isdigit() and len(name) > 6)
+            introduced = (
+                ":" in gap or " as " in gap or not match[1].isascii() or (name.isdigit() and len(name) > 6)
+            )
             is_handle = (
                 "@" in gap
                 or ("id" in gap and " is" not in gap and (":" in gap or not name.isalpha()))
