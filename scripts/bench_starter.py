@@ -13,6 +13,7 @@ import numpy as np
 from bench_detection import LAST_TITLE_BEFORE_THE_REPORTS
 from build_starter import build_starter
 from disguises import DISGUISES
+from msgspec.structs import replace
 from starter_data import as_post, examples, records
 
 from sdml.model.bayes import logit
@@ -93,6 +94,8 @@ def report(corpus, scorers):
         reported += held["reported spam"]
         for name, posts in held.items():
             odds[name] += (scores := log_odds(scorer, posts))
+            if name in ("later comment spam", "reported spam", "ordinary"):
+                odds[f"{name}: reputation 1"] += log_odds(scorer, [replace(p, reputation=1) for p in posts])
             if name in ("reported spam", "ordinary"):
                 odds[f"{name}: answers"] += [
                     each for post, each in zip(posts, scores, strict=True) if post.kind == "answer"
@@ -107,7 +110,7 @@ def report(corpus, scorers):
     for name, scores in odds.items():
         flagged, unsure = (int(np.sum(np.array(scores) > edge)) for edge in (0, logit(DEFAULTS.unsure_from)))
         print(
-            f"{name:26}{flagged:5} of {len(scores):<6} flagged {share(flagged, len(scores))}, "
+            f"{name:33}{flagged:5} of {len(scores):<6} flagged {share(flagged, len(scores))}, "
             f"{unsure - flagged} unsure"
         )
     campaign, caught = campaigns(reported), np.array(odds["reported spam"]) > 0
