@@ -13,7 +13,7 @@ Verdict = Literal["spam", "unsure", "ham"]
 REASONS = 4
 
 
-class Clue(msgspec.Struct, frozen=True):
+class Clue(msgspec.Struct, frozen=True, gc=False):
     """One named piece of evidence. A post's log odds are the prior's plus its clues' weights."""
 
     kind: str  # "word", "domain", "phone", "reputation", "blocked phrase" and so on

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from sdml.model.artifact import Fit
 from sdml.model.batch import Batch
@@ -51,7 +52,7 @@ class Scorer:
                 p_ham,
                 each,
                 "spam" if each > 0 else "unsure" if p_spam >= self.unsure_from else "ham",
-                tuple(sorted(found, key=lambda clue: -clue.weight)) if explain else (),
+                tuple(sorted(found, key=attrgetter("weight"), reverse=True)) if explain else (),
             )
             for p_spam, p_ham, each, found in zip(
                 posterior(odds).tolist(), posterior(-odds).tolist(), odds.tolist(), clues, strict=True

@@ -1,7 +1,7 @@
 """From a batch of posts to each one's log-likelihood ratio, and to the clues that add up to it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from sdml.errors import SdmlError
 from sdml.model.artifact import Weights
 from sdml.model.batch import Batch
 from sdml.model.combine import HYPOTHESES, OUTRIGHT, combine
-from sdml.model.features.feature import Evidence
+from sdml.model.features.feature import Evidence, Owned
 from sdml.model.features.registry import FEATURES
 from sdml.model.score import Clue
 from sdml.text.words import Array
@@ -61,9 +61,13 @@ def explained(batch: Batch) -> tuple[Array, list[list[Clue]]]:
     sums: list[dict[tuple[str, str], float]] = [
         defaultdict(float, {("baseline", ""): rest}) for rest in (ratios - weighed.sum(1)).tolist()
     ]
+    unnamed: dict[Callable[[Array], Owned], Array] = {}
     for index in np.flatnonzero(weighed.any(0)).tolist():
-        for post, clue in FEATURES[index].clues(evidence[index], weights[:, index]):
-            sums[post][clue.kind, clue.text] += clue.weight
+        for naming, parts in FEATURES[index].clues(evidence[index], weights[:, index]):
+            unnamed[naming] = unnamed.get(naming, 0) + parts
+    for naming, parts in unnamed.items():
+        for post, name, weight in naming(parts):
+            sums[post][name] += weight
     return ratios, [_clues(each) for each in sums]
 
 
@@ -73,4 +77,4 @@ def _clues(sums: dict[tuple[str, str], float]) -> list[Clue]:
     if words and sums["baseline", ""] > 0:
         factor = 1 + sums.pop(("baseline", "")) / sum(sums[name] for name in words)
         sums.update({name: sums[name] * factor for name in words})
-    return [Clue(*name, weight) for name, weight in sums.items() if abs(weight) > 1e-9]
+    return [Clue(kind, text, weight) for (kind, text), weight in sums.items() if abs(weight) > 1e-9]

@@ -7,7 +7,6 @@ from sdml.model.bayes import m_estimate
 from sdml.model.combine import OUTRIGHT
 from sdml.model.counts.counts import REPUTATION_EDGES, reputation_bins
 from sdml.model.features.feature import Evidence, Owned, feature
-from sdml.model.score import Clue
 from sdml.text.words import Array
 
 # Each bin's share of ham and of spam, until a corpus of well over so many posts says otherwise. 97.5% of
@@ -29,18 +28,11 @@ def reputation(batch: Batch) -> Evidence:
         np.isnan(known), 0, np.minimum(np.log(spam / ham), MOST_FOR_REPUTATION)[reputation_bins(known)]
     )
 
-    def itemise(weights: Array) -> Owned:
-        for post in np.flatnonzero(ratios).tolist():
-            yield (
-                post,
-                Clue(
-                    f"reputation {batch.readings[post].reputation:,}",
-                    "",
-                    ratios.item(post) * weights.item(post),
-                ),
-            )
+    def named(weighed: Array) -> Owned:
+        for post in np.flatnonzero(weighed).tolist():
+            yield post, (f"reputation {batch.readings[post].reputation:,}", ""), weighed.item(post)
 
-    return Evidence(ratios, itemise=itemise)
+    return Evidence(ratios, itemise=lambda weights: [(named, ratios * weights)])
 
 
 FEATURES = (reputation,)

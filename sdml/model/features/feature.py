@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sdml.model.score import Clue
 from sdml.text.words import Array
 
 if TYPE_CHECKING:
     from sdml.model.batch import Batch
 
-Owned = Iterable[tuple[int, Clue]]  # each clue with the index of its post
+# Clues, each as the index of its post, its kind and text, and its weight.
+Owned = Iterable[tuple[int, tuple[str, str], float]]
+# Weights, and the function that makes clues of them. Naming words is slow, so the weights of all the
+# features that share such a function are added up first.
+Unnamed = Iterable[tuple[Callable[[Array], Owned], Array]]
 
 
 class Evidence(NamedTuple):
@@ -21,7 +24,7 @@ class Evidence(NamedTuple):
     values: Array
     quotes: Mapping[int, str] = {}  # what the clue points at in a post
     # Where many clues make up a value: those clues, given each post's weight for the feature.
-    itemise: Callable[[Array], Owned] | None = None
+    itemise: Callable[[Array], Unnamed] | None = None
 
     @classmethod
     def found(
@@ -54,15 +57,16 @@ class Feature:
     start: float  # its weight until the data says otherwise. A fitted weight keeps this sign
     compute: Callable[["Batch"], Evidence]
 
-    def clues(self, evidence: Evidence, weights: Array) -> Owned:
+    def clues(self, evidence: Evidence, weights: Array) -> Unnamed:
         if evidence.itemise:
             return evidence.itemise(weights)
-        weighed = (evidence.values * weights).tolist()
-        return (
-            (post, Clue(self.name.rpartition(": ")[2], evidence.quotes.get(post, ""), each))
-            for post, each in enumerate(weighed)
-            if each
-        )
+        kind = self.name.rpartition(": ")[2]
+
+        def named(weighed: Array) -> Owned:
+            for post in np.flatnonzero(weighed).tolist():
+                yield post, (kind, evidence.quotes.get(post, "")), weighed.item(post)
+
+        return [(named, evidence.values * weights)]
 
 
 def feature(name: str, *, group: str, start: float) -> Callable[[Callable[["Batch"], Evidence]], Feature]:

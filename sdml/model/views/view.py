@@ -1,12 +1,12 @@
 """Some texts of a batch of posts as tokens, and the way from a sum back to the words behind it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from sdml.model.counts.tables import Distinct, Table, distinct, run_sums
-from sdml.model.features.feature import Evidence, Owned
-from sdml.model.score import Clue
+from sdml.model.features.feature import Evidence, Owned, Unnamed
 from sdml.text.tokens import Families
 from sdml.text.words import Array, Words
 
@@ -66,28 +66,41 @@ class View:
     def evidence(self, entries: ByEntry, scales: ByText, kind: str = "") -> Evidence:
         """The entries' sum in each post, with each text's times its scale."""
 
-        def itemise(weights: Array) -> Owned:
+        def itemise(weights: Array) -> Unnamed:
             for family, values in entries.items():
                 if (factors := weights[self.owners] * scales[family]).any():
-                    yield from self._clues(family, values * factors[self.found[family].text], kind)
+                    yield _Naming(self, family, kind), values * factors.take(self.found[family].text)
 
         return Evidence(self.by_post(self.sums(entries, scales)), itemise=itemise)
 
-    def _clues(self, family: str, values: Array, kind: str) -> Owned:
+
+@dataclass(frozen=True)
+class _Naming:
+    """Makes clues of the weights of a family's entries."""
+
+    view: View
+    family: str
+    kind: str
+
+    def __call__(self, weights: Array) -> Owned:
         """Pieces of spelling go to the word that they fall in, and shapes to one clue for the post."""
-        words, found = self.words, self.found[family]
-        word = np.searchsorted(words.starts, self.tokens[family].position[found.place], "right") - 1
+        view, family = self.view, self.family
+        words, found = view.words, view.found[family]
+        word = np.searchsorted(words.starts, view.tokens[family].position[found.place], "right") - 1
         word = np.maximum(word, words.firsts[found.text])
         in_a_word = (word < words.firsts[found.text + 1]) & (family != "shape")
-        for post, rest in enumerate(self.by_post(self.sums({family: values * ~in_a_word})).tolist()):
+        for post, rest in enumerate(view.by_post(view.sums({family: weights * ~in_a_word})).tolist()):
             if rest:
-                yield post, Clue("capitals and punctuation", "", rest)
-        by_word = np.bincount(word[in_a_word], values[in_a_word], len(words.keys))
+                yield post, ("capitals and punctuation", ""), rest
+        by_word = np.bincount(word[in_a_word], weights[in_a_word], len(words.keys))
         last = np.flatnonzero(by_word)
         first = np.maximum(last - (family == "pair"), words.firsts[words.text[last]])
-        columns = self.owners[words.text[last]].tolist(), (first < last).tolist(), by_word[last].tolist()
-        for text, post, paired, weight in zip(words.spell(first, last), *columns, strict=True):
-            yield post, Clue(kind or ("phrase" if paired else "word"), one_line(text)[:LONGEST_CLUE], weight)
+        phrase, single = self.kind or "phrase", self.kind or "word"
+        names = [
+            (phrase, one_line(text)[:LONGEST_CLUE]) if paired else (single, text[:LONGEST_CLUE])
+            for text, paired in zip(words.spell(first, last), (first < last).tolist(), strict=True)
+        ]
+        yield from zip(view.owners[words.text[last]].tolist(), names, by_word[last].tolist(), strict=True)
 
 
 def one_line(text: str) -> str:
