@@ -363,7 +363,8 @@ def test_the_top_clues_of_real_flags_are_reasons(starter, real_data):
     posts = [post for post in read_posts(real_data / "corpus/comments/test.jsonl.gz") if post.label == "spam"]
     flags = [score for score in starter.score(posts, explain=True) if score.verdict == "spam"]
     assert len(flags) > 0.8 * len(posts)
-    assert not any(clue.kind == "baseline" for score in flags for clue in score.clues[:3])
+    unquoted = {clue.kind for score in flags for clue in score.clues[:3] if not clue.text}
+    assert not unquoted & {"baseline", "signs without words"}
 
 
 def test_the_cases_from_bug_reports_get_their_verdicts(starter, real_data):

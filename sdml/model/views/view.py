@@ -83,15 +83,15 @@ class _Naming:
     kind: str
 
     def __call__(self, weights: Array) -> Owned:
-        """Pieces of spelling go to the word that they fall in, and shapes to one clue for the post."""
+        """Pieces of spelling and shapes go to the word that they fall in, or follow."""
         view, family = self.view, self.family
         words, found = view.words, view.found[family]
         word = np.searchsorted(words.starts, view.tokens[family].position[found.place], "right") - 1
         word = np.maximum(word, words.firsts[found.text])
-        in_a_word = (word < words.firsts[found.text + 1]) & (family != "shape")
+        in_a_word = word < words.firsts[found.text + 1]
         for post, rest in enumerate(view.by_post(view.sums({family: weights * ~in_a_word})).tolist()):
             if rest:
-                yield post, ("capitals and punctuation", ""), rest
+                yield post, ("signs without words", ""), rest
         by_word = np.bincount(word[in_a_word], weights[in_a_word], len(words.keys))
         last = np.flatnonzero(by_word)
         first = np.maximum(last - (family == "pair"), words.firsts[words.text[last]])
