@@ -198,6 +198,12 @@ def test_the_original_stays_clear_however_many_copies_are_labelled(pupil):
     assert pupil.flags(answer(HONEST), odds=15)  # undated, and so perhaps the preview of one more copy
 
 
+def test_an_odd_word_that_spam_copied_does_not_count_against_the_original(pupil):
+    original = answer(f"{HONEST} I use 𝐙𝐨𝐫𝐛𝐚 flour.", created_at=NOW - timedelta(hours=1))
+    pupil.label("spam", answer(f'{original.body}<a href="{DOMAIN}">Best ovens</a>', created_at=NOW))
+    assert [clue.kind for clue in pupil.clues(original, odds=2)] == ["copied by the spam at"]
+
+
 def test_a_name_that_spam_disguised_is_known_in_any_disguise_and_wording(pupil):
     pupil.label("spam", answer(WORDINGS[0].format("𝐙𝐨𝐫𝐛𝐚𝟕𝟕")))
     for name in ("𝙕𝙊𝙍𝘽𝘼𝟟𝟟", "Zоrbа77", "Zor\u200bba77"):

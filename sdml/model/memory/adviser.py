@@ -118,8 +118,9 @@ class _Batch:
     def _contact(
         self, post: Judged, names: Collection[str], borrower: Neighbour | None
     ) -> Iterator[_Finding]:
-        """Spam that copied this post also copied its links, which says nothing against them."""
-        copied = dict.fromkeys(borrower.judged.contacts, borrower.matches) if borrower else {}
+        """Spam that copied this post also copied its links and odd words, which says nothing against them."""
+        words = set(names) - post.contacts
+        copied = dict.fromkeys(borrower.judged.contacts | words, borrower.matches) if borrower else {}
         records = {
             name: TrackRecord(self._records[name].spam - copied.get(name, 0), self._records[name].ham)
             for name in sorted(self._records.keys() & names)
