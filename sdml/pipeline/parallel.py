@@ -3,6 +3,7 @@
 import gc
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,8 @@ Out = TypeVar("Out")
 
 # Each worker holds a batch's arrays, and past this many the one process that feeds them is the limit.
 WORKERS = min(os.cpu_count() or 1, 4)
+# A forked worker shares the model with its parent. Any other must import sdml and be sent a copy.
+START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _work: Callable[[Any], Any]
 
 
@@ -48,8 +51,9 @@ class Pool(Generic[In, Out]):
             if len(self._held) < 2:
                 return []
             from concurrent.futures import ProcessPoolExecutor
+            from multiprocessing import get_context
 
-            self._processes = ProcessPoolExecutor(WORKERS, initializer=_start, initargs=(self._work,))
+            self._processes = ProcessPoolExecutor(WORKERS, get_context(START_METHOD), _start, (self._work,))
         with _naming_a_killed_worker():
             while self._held:
                 self._pending.append(self._processes.submit(_run, self._held.pop(0)))
