@@ -39,7 +39,7 @@ class Quota(Struct, frozen=True, kw_only=True):
     drawn_at: float = 0
 
     @classmethod
-    def fresh(cls, *, keyed: bool, reserve: float, cap: int | None) -> "Quota":
+    def fresh(cls, *, keyed: bool, reserve: float, cap: int | None) -> Quota:
         maximum = KEYED_QUOTA if keyed else KEYLESS_QUOTA
         return cls(keyed=keyed, reserve=reserve, cap=cap, maximum=maximum, remaining=maximum)
 
@@ -72,7 +72,7 @@ class Quota(Struct, frozen=True, kw_only=True):
         left = self.resets_at - now if self.resets_at else DAY
         return (self.spendable - self.credit) / max(left, 1)
 
-    def at(self, now: float) -> "Quota":
+    def at(self, now: float) -> Quota:
         """The same quota later: the bucket has refilled, and the day may have turned."""
         if 0 < self.resets_at <= now:
             return replace(self, remaining=self.maximum, spent=0, resets_at=0).at(now)
@@ -90,7 +90,7 @@ class Quota(Struct, frozen=True, kw_only=True):
             return max(self.paused_until, self.next_call_at + HOUR)
         return max(self.paused_until, self.resets_at)
 
-    def charged(self, now: float, *, paced: bool) -> "Quota":
+    def charged(self, now: float, *, paced: bool) -> Quota:
         """As a call leaves. The pause stands if the caller dies before it can report a backoff."""
         return replace(
             self,
@@ -100,7 +100,7 @@ class Quota(Struct, frozen=True, kw_only=True):
             drawn=self.drawn + paced,
         )
 
-    def answered(self, now: float, *, remaining: int, maximum: int, backoff: int | None) -> "Quota":
+    def answered(self, now: float, *, remaining: int, maximum: int, backoff: int | None) -> Quota:
         quota = self._paused(now, backoff)
         # Replies from a cache can overstate the quota a little; only a reset raises it by much.
         has_reset = remaining > self.remaining + maximum / 20
@@ -109,21 +109,21 @@ class Quota(Struct, frozen=True, kw_only=True):
             quota = replace(quota, resets_at=resets_at, reset_is_a_guess=remaining < maximum - 1, spent=1)
         return replace(quota, remaining=remaining, maximum=maximum)
 
-    def throttled(self, now: float, seconds: float | None) -> "Quota":
+    def throttled(self, now: float, seconds: float | None) -> Quota:
         """After a `throttle_violation` or an HTTP 429, which may say how long to stay away."""
         if seconds is None or seconds <= LONGEST_BAN:
             return self._paused(now, seconds or USUAL_BACKOFF)
         resets_at = now + min(seconds, DAY) + BACKOFF_MARGIN
         return replace(self._paused(now, None), remaining=0, resets_at=resets_at, reset_is_a_guess=False)
 
-    def failed(self, now: float, *, reached: bool) -> "Quota":
+    def failed(self, now: float, *, reached: bool) -> Quota:
         """After any other error. A call that never reached the API cost nothing."""
         quota = self._paused(now, None)
         if not reached:
             return replace(quota, remaining=self.remaining + 1, spent=self.spent - 1)
         return quota if self.resets_at else replace(quota, resets_at=now + DAY, reset_is_a_guess=True)
 
-    def _paused(self, now: float, backoff: float | None) -> "Quota":
+    def _paused(self, now: float, backoff: float | None) -> Quota:
         paused_until = now + min(backoff, DAY) + BACKOFF_MARGIN if backoff else 0
         return replace(self, paused_until=paused_until, next_call_at=now + SECONDS_BETWEEN_CALLS)
 

@@ -37,6 +37,7 @@ def real_data(request):
 def no_personal_settings(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("SDML_")]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each command would compile sdml anew
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "xdg-config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "xdg-data"))
 

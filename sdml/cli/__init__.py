@@ -1,4 +1,4 @@
-"""The `sdml` command. Each subcommand imports what it needs when it runs, so that start-up stays short."""
+"""The `sdml` command. Its modules import lazily, so that a subcommand starts with only what it needs."""
 
 import atexit
 import gc

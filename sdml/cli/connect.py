@@ -3,10 +3,15 @@
 import time
 
 import click
+lazy from msgspec.structs import replace
 
 from sdml.cli.context import App
 from sdml.errors import SdmlError
 from sdml.text.printable import printable
+lazy from sdml.review.operators.terminal import at_terminal
+lazy from sdml.sources.metasmoke.writes import approval_address, redeem
+lazy from sdml.store.credentials import Credentials, MetasmokeAccount
+lazy from sdml.store.state.review import labels
 
 
 @click.group()
@@ -37,13 +42,6 @@ def metasmoke(app: App, who: str | None, code: str | None, send_labels: bool | N
       sdml connect metasmoke
       sdml connect metasmoke --who ada --send-labels
     """
-    from msgspec.structs import replace
-
-    from sdml.review.operators.terminal import at_terminal
-    from sdml.sources.metasmoke.writes import approval_address, redeem
-    from sdml.store.credentials import Credentials, MetasmokeAccount
-    from sdml.store.state.review import labels
-
     identity, settings = at_terminal(app.storage.state, who), app.settings.metasmoke
     credentials, name = Credentials(app.settings.database), identity.name
     if not identity.verified:

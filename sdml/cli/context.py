@@ -2,11 +2,10 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from sdml.settings import Settings
-    from sdml.store.database import Storage
+lazy from sdml.settings import Settings
+lazy from sdml.settings.load import find_config, load_settings
+lazy from sdml.store.database import Storage
 
 
 class App:
@@ -17,20 +16,14 @@ class App:
 
     @cached_property
     def config_path(self) -> Path | None:
-        from sdml.settings.load import find_config
-
         return find_config(self._config)
 
     @cached_property
-    def settings(self) -> "Settings":
-        from sdml.settings.load import load_settings
-
+    def settings(self) -> Settings:
         return load_settings(self.config_path)
 
     @cached_property
-    def storage(self) -> "Storage":
-        from sdml.store.database import Storage
-
+    def storage(self) -> Storage:
         return Storage(self.settings.database)
 
     def close(self) -> None:

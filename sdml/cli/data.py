@@ -3,17 +3,21 @@
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy import json
 
 import click
+lazy import msgspec
 
 from sdml.cli.context import App
 from sdml.cli.options import site_option
-
-if TYPE_CHECKING:
-    from sdml.pipeline.tally import Tally
-    from sdml.post import Label
-    from sdml.sources.records.dates import DateOrder
+lazy from sdml.pipeline import importing, judged
+lazy from sdml.pipeline.fetching.all_sources import fetch_all
+lazy from sdml.pipeline.fetching.metasmoke import fetch_metasmoke
+lazy from sdml.pipeline.fetching.ordinary import fetch_ordinary
+lazy from sdml.pipeline.importing import Import
+lazy from sdml.pipeline.tally import Tally
+lazy from sdml.post import Label
+lazy from sdml.sources.records.dates import DateOrder
 
 
 @click.command("import")
@@ -31,9 +35,9 @@ if TYPE_CHECKING:
 def import_files(
     app: App,
     files: tuple[Path, ...],
-    label: "Label | None",
+    label: Label | None,
     site: str | None,
-    dates: "DateOrder | None",
+    dates: DateOrder | None,
     as_json: bool,
 ) -> None:
     """Add the posts in files to the corpus.
@@ -48,8 +52,6 @@ def import_files(
       sdml import superuser.com.7z askubuntu.com.7z
       sdml import QueryResults.csv --label ham --site superuser.com
     """
-    from sdml.pipeline.importing import Import
-
     _show(Import(label=label, site=site, dates=dates).run(files, app.storage), as_json)
 
 
@@ -64,8 +66,6 @@ def export(app: App, labels: bool) -> None:
       sdml export | gzip > corpus.jsonl.gz
       sdml export --labels > labels.jsonl
     """
-    from sdml.pipeline import importing, judged
-
     (judged.export_labels if labels else importing.export)(app.storage, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 
@@ -98,10 +98,6 @@ def fetch(app: App, source: str | None, since: datetime | None, requests: int | 
       sdml fetch metasmoke --since 2024-05-01
       sdml fetch ordinary --requests 1000
     """
-    from sdml.pipeline.fetching.all_sources import fetch_all
-    from sdml.pipeline.fetching.metasmoke import fetch_metasmoke
-    from sdml.pipeline.fetching.ordinary import fetch_ordinary
-
     if since and source != "metasmoke":
         raise click.UsageError("--since goes with 'sdml fetch metasmoke'.")
     if requests and source != "ordinary":
@@ -114,11 +110,7 @@ def fetch(app: App, source: str | None, since: datetime | None, requests: int | 
         fetch_all(app.settings, app.storage, lambda tally: _show(tally, as_json))
 
 
-def _show(tally: "Tally", as_json: bool) -> None:
-    import json
-
-    import msgspec
-
+def _show(tally: Tally, as_json: bool) -> None:
     click.echo(json.dumps(msgspec.to_builtins(tally)) if as_json else tally)
 
 

@@ -4,16 +4,19 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import click
+lazy import structlog
+lazy from msgspec.structs import replace
 
 from sdml.cli.context import App
 from sdml.cli.serving import serving, until_stopped
 from sdml.text.printable import printable
-
-if TYPE_CHECKING:
-    from sdml.post import Post
+lazy from sdml.demo import player
+lazy from sdml.post import Post
+lazy from sdml.review import listing
+lazy from sdml.review.filters import read_filter
+lazy from sdml.sources.files import Skipped, read_posts
 
 
 @click.command()
@@ -46,13 +49,6 @@ def demo(
       sdml demo --posts posts.jsonl.gz --json > flags.jsonl
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    import structlog
-    from msgspec.structs import replace
-
-    from sdml.demo import player
-    from sdml.review import listing
-    from sdml.review.filters import read_filter
-
     once = once or as_json
     script = player.playable(_read(posts)) if posts else player.invented()
     try:
@@ -78,9 +74,7 @@ def demo(
             write(item)
 
 
-def _read(path: str) -> Iterator["Post"]:
-    from sdml.sources.files import Skipped, read_posts
-
+def _read(path: str) -> Iterator[Post]:
     for post in read_posts(path):
         if isinstance(post, Skipped):
             click.echo(printable(f"Skipped {post}"), err=True)

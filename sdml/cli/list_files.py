@@ -2,16 +2,20 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from sdml.cli.context import App
 from sdml.text.printable import printable
-
-if TYPE_CHECKING:
-    from sdml.review.lists.updates import ListUpdate
-    from sdml.store.state.lists.listings import Listing
+lazy from sdml.lists.exchange import exported
+lazy from sdml.review.lists import updates
+lazy from sdml.review.lists.updates import ListUpdate, import_lists
+lazy from sdml.review.operators.terminal import at_terminal
+lazy from sdml.review.wording import iso_time
+lazy from sdml.sources.list_files import read_paths
+lazy from sdml.store.current_lists import CurrentLists
+lazy from sdml.store.state.lists import listings
+lazy from sdml.store.state.lists.listings import Listing
 
 
 @click.group(invoke_without_command=True, subcommand_metavar="[COMMAND] [ARGS]...")
@@ -22,9 +26,6 @@ def lists(ctx: click.Context, as_json: bool, imported: bool) -> None:
     """Show your block, watch and allow entries, or import, sync or export lists."""
     if ctx.invoked_subcommand:
         return
-    from sdml.store.current_lists import CurrentLists
-    from sdml.store.state.lists import listings
-
     app: App = ctx.obj
     CurrentLists(app.storage, app.settings.model).settled()
     with app.storage.state.read() as connection:
@@ -54,10 +55,6 @@ def import_(app: App, paths: tuple[Path, ...]) -> None:
     Example:
       sdml lists import ~/SmokeDetector
     """
-    from sdml.review.lists.updates import import_lists
-    from sdml.review.operators.terminal import at_terminal
-    from sdml.sources.list_files import read_paths
-
     _report(app, import_lists(app.storage.state, read_paths(paths), at_terminal(app.storage.state).name))
 
 
@@ -69,8 +66,6 @@ def sync(app: App, off: bool) -> None:
 
     They come from 'smokedetector.lists_url'. If any download fails, nothing changes.
     """
-    from sdml.review.lists import updates
-
     if off:
         removed = updates.drop_imported(app.storage.state)
         click.echo(f"The nightly sync is off. Entries from SmokeDetector removed: {removed:,}.")
@@ -88,17 +83,12 @@ def export(app: App) -> None:
     Example:
       sdml lists export > entries.jsonl
     """
-    from sdml.lists.exchange import exported
-    from sdml.store.state.lists import listings
-
     with app.storage.state.read() as connection:
         lines = [f"{exported(each.entry, each.who, each.at)}\n" for each in listings.own(connection)]
     click.echo("".join(lines).encode(), nl=False)
 
 
-def _report(app: App, updates: list["ListUpdate"]) -> None:
-    from sdml.store.current_lists import CurrentLists
-
+def _report(app: App, updates: list[ListUpdate]) -> None:
     for name, file, removed in updates:
         if not file:
             click.echo(printable(f"{name}: not loaded, as it is a DNS or ASN list."))
@@ -119,9 +109,7 @@ def _report(app: App, updates: list["ListUpdate"]) -> None:
     CurrentLists(app.storage, app.settings.model).settled()
 
 
-def _as_text(listing: "Listing") -> str:
-    from sdml.review.wording import iso_time
-
+def _as_text(listing: Listing) -> str:
     entry, (spam, ham) = listing.entry, listing.hits
     facts = [listing.who, iso_time(listing.at), f"hit {spam:,} spam and {ham:,} ham"]
     facts += ["switched off"] * listing.muted + ["cut off for taking too long"] * bool(listing.cut_offs)
@@ -131,9 +119,7 @@ def _as_text(listing: "Listing") -> str:
     )
 
 
-def _as_json(listing: "Listing") -> str:
-    from sdml.review.wording import iso_time
-
+def _as_json(listing: Listing) -> str:
     entry = listing.entry
     return json.dumps(
         {"kind": entry.kind, "value": entry.value, "action": entry.action, "site": entry.site or None}

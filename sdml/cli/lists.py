@@ -8,6 +8,12 @@ from sdml.cli.context import App
 from sdml.cli.list_files import lists
 from sdml.lists.entries import KINDS
 from sdml.text.printable import printable
+lazy from sdml.lists.parsing import make_entry
+lazy from sdml.review.lists import hits, unlisting
+lazy from sdml.review.lists.notices import notices
+lazy from sdml.review.operators.terminal import at_terminal
+lazy from sdml.review.wording import heading
+lazy from sdml.store.state.lists import list_entries, listings
 
 EXAMPLES = 3
 HELP = """{summary}
@@ -33,13 +39,6 @@ def _adding(action: str, summary: str, example: str, other: str) -> click.Comman
     @click.option("--who", metavar="NAME", help="Who adds it. By default, your account's name.")
     @click.pass_obj
     def add(app: App, kind: str, value: str, site: str, preview: bool, yes: bool, who: str | None) -> None:
-        from sdml.lists.parsing import make_entry
-        from sdml.review.lists import hits
-        from sdml.review.lists.notices import notices
-        from sdml.review.operators.terminal import at_terminal
-        from sdml.review.wording import heading
-        from sdml.store.state.lists import list_entries, listings
-
         entry, state = make_entry(kind, value, action, site), app.storage.state
         name = at_terminal(state, who).name
         found = hits.preview(app.storage, entry)
@@ -77,8 +76,6 @@ def unlist(app: App, kind: str, value: str, site: str) -> None:
     Example:
       sdml unlist domain pills.example
     """
-    from sdml.review.lists import unlisting
-
     with app.storage.state.write() as connection:
         gone = unlisting.unlist(connection, kind, value, site)
     for entry in gone:

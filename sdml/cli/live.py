@@ -4,13 +4,20 @@ import signal
 import time
 from contextlib import suppress
 from pathlib import Path
+lazy import json
 
 import click
+lazy import msgspec
 
 from sdml.cli.context import App
 from sdml.cli.demo import demo
 from sdml.cli.serving import serving, until_stopped
 from sdml.text.printable import printable
+lazy from sdml.live.monitor.doctor import Doctor
+lazy from sdml.live.monitor.status import in_words, overview
+lazy from sdml.live.schedule.jobs import Timing
+lazy from sdml.store.backup import back_up
+lazy from sdml.store.database import Database
 
 # Short, so that the daemon soon says that its database is locked. It then keeps trying.
 DAEMON_LOCK_WAIT = 3
@@ -31,9 +38,6 @@ def run(app: App) -> None:
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        from sdml.live.schedule.jobs import Timing
-        from sdml.store.database import Database
-
         app.storage.state = Database(app.settings.database, "state", DAEMON_LOCK_WAIT)
         with serving(app.settings, app.storage, app.config_path, Timing()):
             until_stopped()
@@ -50,10 +54,6 @@ def status(app: App, as_json: bool) -> None:
       sdml status
       sdml status --json | jq .feed_age
     """
-    import msgspec
-
-    from sdml.live.monitor.status import in_words, overview
-
     state = overview(app.settings, app.storage)
     if as_json:
         click.echo(msgspec.json.encode(state))
@@ -79,8 +79,6 @@ def backup(app: App, folder: Path | None) -> None:
       sdml backup
       sdml backup /mnt/backups/sdml-$(date +%F)
     """
-    from sdml.store.backup import back_up
-
     usual = app.settings.database.parent / "backups" / time.strftime("%Y-%m-%d-%H%M%S")
     for copy in back_up(app.storage, folder or usual):
         click.echo(copy)
@@ -102,10 +100,6 @@ def doctor(app: App, wait: float, as_json: bool) -> None:
 
     It says what to fix, and exits with 1 if a check fails. It spends one or two API requests.
     """
-    import json
-
-    from sdml.live.monitor.doctor import Doctor
-
     failed = []
     for finding in Doctor(app.config_path, app.settings, app.storage, wait).findings():
         colour = {"ok": "green", "warning": "yellow", "failed": "red"}[finding.result]

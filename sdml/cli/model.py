@@ -3,9 +3,17 @@
 from pathlib import Path
 
 import click
+lazy import msgspec
 
 from sdml.cli.context import App
 from sdml.errors import SdmlError
+lazy from sdml.pipeline import analyze as counting
+lazy from sdml.pipeline import prepare as building
+lazy from sdml.pipeline.analyze import training_lock
+lazy from sdml.pipeline.evaluate import evaluate_corpus
+lazy from sdml.pipeline.evaluation_report import print_report, write_report
+lazy from sdml.pipeline.fetching.all_sources import fetch_all
+lazy from sdml.store.models import prepared as stored
 
 force_option = click.option(
     "--force",
@@ -18,10 +26,8 @@ force_option = click.option(
 @click.pass_obj
 def analyze(app: App) -> None:
     """Count the tokens of the corpus's posts. Only what has changed since the last run is read."""
-    from sdml.pipeline import analyze as step
-
-    with step.training_lock(app.storage):
-        result, read = step.analyze(app.storage)
+    with training_lock(app.storage):
+        result, read = counting.analyze(app.storage)
     click.echo(f"Read {read:,} posts. The counts hold {result.spam:,} spam and {result.ham:,} ham.")
 
 
@@ -34,11 +40,8 @@ def prepare(app: App, force: bool) -> None:
     A running daemon takes the new model up by itself. One that is clearly worse than the current one, on the
     same held-out posts, is not activated.
     """
-    from sdml.pipeline import prepare as step
-    from sdml.pipeline.analyze import training_lock
-
     with training_lock(app.storage):
-        record = step.prepare(app.storage, app.settings.model, force=force)
+        record = building.prepare(app.storage, app.settings.model, force=force)
     if record is None:
         click.echo("Nothing has changed since the newest model was built, so there is no new one.")
     elif record.active:
@@ -58,8 +61,6 @@ def refresh(ctx: click.Context, force: bool) -> None:
 
     If a fetch fails, the model is still built from what is stored, and the exit status is 1.
     """
-    from sdml.pipeline.fetching.all_sources import fetch_all
-
     app: App = ctx.obj
     failures = []
     try:
@@ -91,10 +92,6 @@ def models(app: App, rollback: bool, number: int | None, release: bool, as_json:
       sdml models
       sdml models --rollback
     """
-    import msgspec
-
-    from sdml.store.models import prepared as stored
-
     if rollback + bool(number) + release > 1:
         raise click.UsageError("Give only one of --rollback, --activate and --release.")
     settings = app.settings.model
@@ -137,11 +134,6 @@ def evaluate(app: App, report: Path | None, as_json: bool) -> None:
     Example:
       sdml evaluate --report report.html
     """
-    import msgspec
-
-    from sdml.pipeline.evaluate import evaluate_corpus
-    from sdml.pipeline.evaluation_report import print_report, write_report
-
     found, curves = evaluate_corpus(app.storage, app.settings.model)
     if as_json:
         click.echo(msgspec.json.encode(found))

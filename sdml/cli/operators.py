@@ -7,6 +7,10 @@ import sys
 import click
 
 from sdml.cli.context import App
+lazy from sdml.review.operators import accounts
+lazy from sdml.review.wording import iso_time
+lazy from sdml.store.credentials import Credentials
+lazy from sdml.store.state.review.operators import everyone, exist
 
 
 @click.group()
@@ -31,8 +35,6 @@ def add(app: App, name: str) -> None:
 
     It asks for their password, or reads it from standard input. Given none, it makes one up.
     """
-    from sdml.review.operators import accounts
-
     name = accounts.free_name(app.storage.state, name)
     typed = _ask_for_password()
     chosen = typed or _made_up_password()
@@ -49,9 +51,6 @@ def add(app: App, name: str) -> None:
 @click.pass_obj
 def list_(app: App, as_json: bool) -> None:
     """List the operators, and when each was added."""
-    from sdml.review.wording import iso_time
-    from sdml.store.state.review.operators import everyone
-
     with app.storage.state.read() as connection:
         found = [(operator.name, iso_time(operator.added_at)) for operator in everyone(connection)]
     for name, added_at in found:
@@ -65,9 +64,6 @@ def list_(app: App, as_json: bool) -> None:
 @click.pass_obj
 def remove(app: App, name: str) -> None:
     """Remove an operator and sign them out. Their labels stay, under their name."""
-    from sdml.review.operators import accounts
-    from sdml.store.state.review.operators import exist
-
     name = accounts.stored_name(app.storage.state, name)
     accounts.remove(app.storage.state, name)
     _forget_write_token(app, name)
@@ -84,8 +80,6 @@ def remove(app: App, name: str) -> None:
 @click.pass_obj
 def token(app: App, name: str) -> None:
     """Print a new API token for an operator. Their old one stops working."""
-    from sdml.review.operators import accounts
-
     click.echo(accounts.replace_token(app.storage.state, name))
 
 
@@ -94,8 +88,6 @@ def token(app: App, name: str) -> None:
 @click.pass_obj
 def password(app: App, name: str) -> None:
     """Give an operator a new password, in the way that 'add' does, and sign their browsers out."""
-    from sdml.review.operators import accounts
-
     name = accounts.stored_name(app.storage.state, name)
     typed = _ask_for_password()
     chosen = typed or _made_up_password()
@@ -106,8 +98,6 @@ def password(app: App, name: str) -> None:
 
 
 def _forget_write_token(app: App, name: str) -> None:
-    from sdml.store.credentials import Credentials
-
     if Credentials(app.settings.database).disconnect(name):
         click.echo(f"The metasmoke token that was stored for {name} is deleted.", err=True)
 

@@ -4,12 +4,12 @@ from contextlib import suppress
 
 import click
 
+lazy from sdml.sources.records.values import host
+
 
 def _host(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
     if value is None:
         return None
-    from sdml.sources.records.values import host
-
     with suppress(ValueError):
         if "." in value:
             return host(value)

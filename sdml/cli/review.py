@@ -3,24 +3,33 @@
 import signal
 import sys
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import structlog
 
 from sdml.cli import lists
 from sdml.cli.context import App
 from sdml.cli.serving import until_stopped
-
-if TYPE_CHECKING:
-    from sdml.review.desk import Desk
+lazy from sdml.logs import configure_logs
+lazy from sdml.pipeline.upgrade import current_model
+lazy from sdml.review import listing
+lazy from sdml.review.charcoal.keys import CharcoalKeys
+lazy from sdml.review.desk import Desk
+lazy from sdml.review.filters import read_filter, waiting
+lazy from sdml.review.lists.keys import ListKeys
+lazy from sdml.review.operators.terminal import at_terminal
+lazy from sdml.review.service import review_service
+lazy from sdml.review.terminal import loop
+lazy from sdml.review.terminal.session import Session
+lazy from sdml.review.wording import heading
+lazy from sdml.store.state.review.decisions import LABEL_WORDS, describe
+lazy from sdml.text.printable import printable
 
 FOLLOW_BACKLOG = 10
 
 
-def _desk(app: App) -> "Desk":
-    from sdml.pipeline.upgrade import current_model
-    from sdml.review.desk import Desk
-
+def _desk(app: App) -> Desk:
     return Desk(app.settings, app.storage, current_model(app.storage, app.settings.model))
 
 
@@ -49,15 +58,6 @@ def review(app: App, site: str, only: str | None, who: str | None) -> None:
       sdml review
       sdml review --site superuser.com --only flags
     """
-    import structlog
-
-    from sdml.review.charcoal.keys import CharcoalKeys
-    from sdml.review.filters import waiting
-    from sdml.review.lists.keys import ListKeys
-    from sdml.review.operators.terminal import at_terminal
-    from sdml.review.terminal import loop
-    from sdml.review.terminal.session import Session
-
     _needs_metasmoke(app, only == "unreported")
     desk, identity = _desk(app), at_terminal(app.storage.state, who)
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())  # a log line would garble the screen
@@ -73,9 +73,6 @@ def web(app: App) -> None:
 
     It listens on web.listen, 127.0.0.1:8790 by default. Only the daemon sends alerts.
     """
-    from sdml.logs import configure_logs
-    from sdml.review.service import review_service
-
     configure_logs(app.settings)
     model = _desk(app).model
     model.get()
@@ -110,11 +107,6 @@ def label(app: App, link: str, choice: Any, who: str | None, refetch: bool, if_u
       sdml label https://superuser.com/questions/123/a-title spam
       sdml label superuser.com/a/456 ham
     """
-    from sdml.review.operators.terminal import at_terminal
-    from sdml.review.wording import heading
-    from sdml.store.state.review.decisions import LABEL_WORDS, describe
-    from sdml.text.printable import printable
-
     desk, identity = _desk(app), at_terminal(app.storage.state, who)
     judgement = None if choice == "none" else choice
     item, failure = desk.look_up(link, afresh=refetch)
@@ -157,9 +149,6 @@ def flags(app: App, /, style: str | None, follow: bool, limit: int | None, **opt
       sdml flags --follow --json
       sdml flags --missed --label spam --csv > spam.csv
     """
-    from sdml.review import listing
-    from sdml.review.filters import read_filter
-
     _needs_metasmoke(app, options["unreported"])
     standings = ("spam", *(name for name in ("unsure", "withdrawn", "missed") if options.pop(name)))
     wanted = read_filter(standings, **{name: value for name, value in options.items() if value})

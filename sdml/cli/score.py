@@ -5,7 +5,6 @@ import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -13,10 +12,13 @@ from sdml.cli.context import App
 from sdml.cli.options import site_option
 from sdml.errors import SdmlError
 from sdml.text.printable import printable
-
-if TYPE_CHECKING:
-    from sdml.post import Post
-    from sdml.scoring.stream import ScoreStream
+lazy from sdml.pipeline.upgrade import current_model
+lazy from sdml.post import Post
+lazy from sdml.scoring.stream import ScoreStream
+lazy from sdml.sources.files import Skipped, file_name, read_posts
+lazy from sdml.sources.stackexchange.api import StackExchange
+lazy from sdml.sources.stackexchange.links import parse_link
+lazy from sdml.store.state.daemon.limiter import Limiter
 
 
 @click.command()
@@ -37,9 +39,6 @@ def score(app: App, source: str, as_json: bool, explain: bool, site: str | None)
       sdml score https://superuser.com/questions/1234567 --explain
       echo '{"title": "Best keto pills, call now"}' | sdml score -
     """
-    from sdml.pipeline.upgrade import current_model
-    from sdml.scoring.stream import ScoreStream
-
     model = current_model(app.storage, app.settings.model)
     model.get()  # before the first line of a pipe, so that its answer need not wait
     with closing(
@@ -55,19 +54,13 @@ def score(app: App, source: str, as_json: bool, explain: bool, site: str | None)
         raise fault
 
 
-def _fetch(app: App, link: str) -> "Post":
-    from sdml.sources.stackexchange.api import StackExchange
-    from sdml.sources.stackexchange.links import parse_link
-    from sdml.store.state.daemon.limiter import Limiter
-
+def _fetch(app: App, link: str) -> Post:
     settings = app.settings.stackexchange
     return StackExchange(settings, Limiter(app.storage.state, settings)).post(parse_link(link))
 
 
-def _read(source: str, site: str | None, stream: "ScoreStream") -> SdmlError | None:
+def _read(source: str, site: str | None, stream: ScoreStream) -> SdmlError | None:
     """Returns a fault rather than raising it, so that the posts before it still get their results."""
-    from sdml.sources.files import Skipped, file_name, read_posts
-
     before_read = partial(stream.flush_if_idle, sys.stdin) if source == "-" else None
     skipped = usable = False
     try:

@@ -6,32 +6,28 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from sdml.live.daemon import Daemon
-    from sdml.live.schedule.jobs import Timing
-    from sdml.settings import Settings
-    from sdml.store.database import Storage
+lazy import structlog
+
+lazy from sdml.live.daemon import Daemon
+lazy from sdml.live.schedule.jobs import Timing
+lazy from sdml.logs import configure_logs
+lazy from sdml.pipeline.upgrade import current_model
+lazy from sdml.review.service import review_service
+lazy from sdml.settings import Settings
+lazy from sdml.store.database import Storage
 
 
 @contextmanager
 def serving(
-    settings: "Settings",
-    storage: "Storage",
+    settings: Settings,
+    storage: Storage,
     config: Path | None,
-    timing: "Timing",
+    timing: Timing,
     *,
     looks_back: bool = True,
-) -> Iterator["Daemon"]:
+) -> Iterator[Daemon]:
     """The daemon and its page, until the block ends."""
-    import structlog
-
-    from sdml.live.daemon import Daemon
-    from sdml.logs import configure_logs
-    from sdml.pipeline.upgrade import current_model
-    from sdml.review.service import review_service
-
     configure_logs(settings)
     # NumPy and SQLite give up the GIL at every call. By default each return can wait 5 ms for it.
     sys.setswitchinterval(0.0003)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
@@ -25,7 +25,6 @@ from sdml.store.current import CurrentModel
 from sdml.store.database import Storage
 from sdml.store.state.charcoal import outbox
 
-Found = TypeVar("Found")
 OPERATOR = Identity("invented operator", "operator")
 TALKER = ChatUser(900_000_002, "invented volunteer")
 SECONDS_TO_JUDGE = 2
@@ -137,7 +136,7 @@ class Cast:
             said = self._chat.say(TALKER, text if is_command else f":{flag} {text}")
             line_with(f":{said} ")
 
-    def _until(self, find: Callable[[], Found]) -> Found:
+    def _until[Found](self, find: Callable[[], Found]) -> Found:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (found := find()):
             if time.monotonic() > deadline:

@@ -108,7 +108,7 @@ class MetasmokeStandIn(LoopbackServer):
         try:
             rows = self._select(route, query)
             page, size = max(int(query.get("page", 1)), 1), min(int(query.get("per_page", 10)), 100)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             return Answer(400, {"error": "a parameter is missing or invalid"})
         if rows is None:
             return Answer(404, ERROR_PAGE)

@@ -3,14 +3,11 @@
 import re
 from dataclasses import dataclass, field
 from secrets import token_hex
-from typing import TYPE_CHECKING
 
 from sdml.demo.loopback import ERROR_PAGE, Answer, Call
 from sdml.post import Post
-
-if TYPE_CHECKING:
-    from sdml.demo.metasmoke import MetasmokeStandIn
-    from sdml.demo.network import Json
+lazy from sdml.demo.metasmoke import MetasmokeStandIn
+lazy from sdml.demo.network import Json
 
 
 @dataclass
@@ -23,7 +20,7 @@ class Volunteer:
 
 
 class Writes:
-    def __init__(self, metasmoke: "MetasmokeStandIn") -> None:
+    def __init__(self, metasmoke: MetasmokeStandIn) -> None:
         self.volunteers: dict[str, Volunteer] = {}  # by the code that each was shown
         self.reportable: list[Post] = []  # what SmokeDetector finds when it is asked to report a link
         self.taken: list[tuple[str, str, str]] = []  # who, what, and on which link
@@ -72,7 +69,7 @@ class Writes:
                 self._metasmoke.give_feedback(self._metasmoke.report(post), "tpu-", volunteer)
         return Answer(202, {"status": "Accepted"})
 
-    def _flag(self, volunteer: Volunteer, row: "Json", kind: str) -> Answer:
+    def _flag(self, volunteer: Volunteer, row: Json, kind: str) -> Answer:
         if not volunteer.may_flag:
             return Answer(409, {"error_name": "not_write_authenticated", "error_code": 409})
         if row.get("deleted_at") or kind not in ("spam", "abusive"):
@@ -80,7 +77,7 @@ class Writes:
         self.taken.append((volunteer.name, "flag", f"https:{row['link']}"))
         return Answer(201, {"status": "success", "backoff": self.backoff})
 
-    def _feedback(self, volunteer: Volunteer, row: "Json", type: str) -> Answer:
+    def _feedback(self, volunteer: Volunteer, row: Json, type: str) -> Answer:
         if type.startswith("naa") and "/questions/" in row["link"]:
             return _refusal(400, "illegal")
         given = [(each["user_id"], each["feedback_type"]) for each in self._metasmoke.feedback_on(row["id"])]

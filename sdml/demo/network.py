@@ -27,7 +27,7 @@ class Hosted:
     created_at: int
     active_at: int
     votes: int = 0
-    answers: dict[int, "Hosted"] = field(default_factory=dict)
+    answers: dict[int, Hosted] = field(default_factory=dict)
     changes: tuple[Change, ...] = ()
     staged: bool = False  # in the Staging Ground
     migrated_to: Post | None = None

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 
 import structlog
 
@@ -32,7 +31,7 @@ def score(
     stage: Stage,
     health: Health,
     threads: Sequence[Post] = (),
-    edits: Mapping[str, Edit] = MappingProxyType({}),
+    edits: Mapping[str, Edit] = frozendict(),
 ) -> list[tuple[Post, Score]]:
     """Score posts, with clues for those that someone will review. One that breaks the scorer is set aside."""
     scored: list[tuple[Post, Score]] = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, reduce, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from sdml.text.reading import BODY, TITLE, Reading
 from sdml.text.tokens import FAMILIES, WORD_FAMILIES
 from sdml.text.words import Array
 
-T = TypeVar("T")
 LONGEST_WHOLE = 4000  # in characters
 
 
@@ -119,7 +118,7 @@ class Batch:
         return [post for post, reading in enumerate(self.readings) if reading.field(field).text]
 
 
-def once(compute: Callable[[Batch], T]) -> Callable[[Batch], T]:
+def once[T](compute: Callable[[Batch], T]) -> Callable[[Batch], T]:
     """For work that a few features share."""
 
     @wraps(compute)

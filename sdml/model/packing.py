@@ -1,18 +1,16 @@
 """Models as bytes: MessagePack around raw arrays, so that loading runs no code."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 
 def pack(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_from_array)
 
 
-def unpack(data: bytes, kind: type[T]) -> T:
+def unpack[T](data: bytes, kind: type[T]) -> T:
     return msgspec.msgpack.decode(data, type=kind, dec_hook=_to_array, ext_hook=lambda _, raw: raw)
 
 

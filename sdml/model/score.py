@@ -1,13 +1,12 @@
 """What scoring says of a post."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
 import msgspec
 
-if TYPE_CHECKING:
-    from sdml.text.reading import Reading
-    from sdml.text.words import Array
+lazy from sdml.text.reading import Reading
+lazy from sdml.text.words import Array
 
 Verdict = Literal["spam", "unsure", "ham"]
 REASONS = 4
@@ -36,7 +35,7 @@ class Score(msgspec.Struct, frozen=True, gc=False):
 class Adviser(Protocol):
     """Evidence that changes between one model and the next: the memory of judged posts, or the lists."""
 
-    def clues(self, readings: Sequence["Reading"], odds: "Array") -> Iterable[tuple[int, Clue]]:
+    def clues(self, readings: Sequence[Reading], odds: Array) -> Iterable[tuple[int, Clue]]:
         """Clues to add to the posts' log odds so far, each with the index of its post."""
 
 

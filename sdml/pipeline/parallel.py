@@ -8,15 +8,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any
+lazy import ctypes
+lazy import platform
+lazy from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+lazy from multiprocessing import get_context, parent_process
 
 from sdml.errors import SdmlError
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
-
-In = TypeVar("In")
-Out = TypeVar("Out")
 
 # Each worker holds a batch's arrays, and past this many the one process that feeds them is the limit.
 WORKERS = min(os.cpu_count() or 1, 4)
@@ -25,7 +23,7 @@ START_METHOD = "fork" if sys.platform == "linux" else "spawn"
 _work: Callable[[Any], Any]
 
 
-def in_parallel(work: Callable[[In], Out], batches: Iterable[In]) -> Iterator[Out]:
+def in_parallel[In, Out](work: Callable[[In], Out], batches: Iterable[In]) -> Iterator[Out]:
     """Like `map`, in order and in bounded memory. A single batch starts no process."""
     with closing(Pool(work)) as pool:
         for batch in batches:
@@ -33,7 +31,7 @@ def in_parallel(work: Callable[[In], Out], batches: Iterable[In]) -> Iterator[Ou
         yield from pool.drain()
 
 
-class Pool(Generic[In, Out]):
+class Pool[In, Out]:
     """Works on the batches that it is given, and hands back the results in order."""
 
     def __init__(self, work: Callable[[In], Out]) -> None:
@@ -50,9 +48,6 @@ class Pool(Generic[In, Out]):
         if not self._processes:
             if len(self._held) < 2:
                 return []
-            from concurrent.futures import ProcessPoolExecutor
-            from multiprocessing import get_context
-
             self._processes = ProcessPoolExecutor(WORKERS, get_context(START_METHOD), _start, (self._work,))
         with _naming_a_killed_worker():
             while self._held:
@@ -78,8 +73,6 @@ class Pool(Generic[In, Out]):
 
 @contextmanager
 def _naming_a_killed_worker() -> Iterator[None]:
-    from concurrent.futures import BrokenExecutor
-
     try:
         yield
     except BrokenExecutor:
@@ -99,9 +92,6 @@ def _start(work: Callable[[Any], Any]) -> None:
 
 def _keep_freed_memory() -> None:
     """glibc would hand each batch's arrays back to the system, and fetching them again costs a tenth."""
-    import ctypes
-    import platform
-
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3  # as in malloc.h
         ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
@@ -109,8 +99,6 @@ def _keep_freed_memory() -> None:
 
 
 def _end_with_parent() -> None:
-    from multiprocessing import parent_process
-
     if parent := parent_process():
         parent.join()
         os._exit(1)

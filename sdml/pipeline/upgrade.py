@@ -9,6 +9,9 @@ from sdml.store.database import Storage
 from sdml.store.models import prepared
 from sdml.store.models.prepared import suits
 from sdml.store.models.starter import load_starter
+lazy from sdml.pipeline.analyze import training_lock
+lazy from sdml.pipeline.prepare import Refused, prepare
+lazy from sdml.store.corpus import analysis
 
 
 def current_model(storage: Storage, settings: ModelSettings) -> CurrentModel:
@@ -25,8 +28,6 @@ def current_model(storage: Storage, settings: ModelSettings) -> CurrentModel:
 
 def will_rebuild(storage: Storage, settings: ModelSettings) -> bool:
     """Whether `current_model` will replace the active model, and has something to build from."""
-    from sdml.store.corpus import analysis
-
     if not _outdated(storage, settings):
         return False
     with storage.corpus.read() as connection:
@@ -44,9 +45,6 @@ def _outdated(storage: Storage, settings: ModelSettings) -> ModelRecord | None:
 
 
 def _rebuild(storage: Storage, settings: ModelSettings) -> None:
-    from sdml.pipeline.analyze import training_lock
-    from sdml.pipeline.prepare import Refused, prepare
-
     with training_lock(storage, wait=True):
         if not _outdated(storage, settings):
             return  # another process has just done it

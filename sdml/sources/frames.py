@@ -25,7 +25,7 @@ class JsonSocket:
     def send(self, frame: object) -> None:
         try:
             self._socket.send(json.dumps(frame))
-        except (websocket.WebSocketException, OSError):
+        except websocket.WebSocketException, OSError:
             raise self._dropped() from None
 
     def receive(self) -> Any:
@@ -36,7 +36,7 @@ class JsonSocket:
             if time.monotonic() - self._heard < self._longest_silence:
                 return None
             raise TransportError(f"{self._name} was silent for {self._longest_silence:g} s.") from None
-        except (websocket.WebSocketException, OSError):
+        except websocket.WebSocketException, OSError:
             raise self._dropped() from None
         if opcode == websocket.ABNF.OPCODE_CLOSE:
             raise self._dropped()

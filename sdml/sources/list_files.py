@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sdml.errors import SdmlError
 from sdml.lists.imported import IMPORTED_LISTS
+lazy from sdml.sources.transport import Http
 
 MOST_BYTES = 32 << 20
 SECONDS_A_FILE = 120
@@ -34,8 +35,6 @@ def read_paths(paths: Iterable[Path]) -> Iterator[ListText]:
 
 def download(url: str) -> Iterator[tuple[ListText, bool]]:
     """Each of the six files, and whether the server said how long it is."""
-    from sdml.sources.transport import Http
-
     http = Http("The server of SmokeDetector's lists", timeout=SECONDS_A_FILE, most_bytes=MOST_BYTES)
     with http.session:
         for source in IMPORTED_LISTS:

@@ -106,7 +106,7 @@ def open_socket(name: str, url: str, **options: Any) -> websocket.WebSocket:
         raise TransportError(f"{service} refused the handshake (HTTP {error.status_code}).") from None
     except ssl.SSLCertVerificationError:
         raise _untrusted(service) from None
-    except (websocket.WebSocketException, OSError, ValueError):
+    except websocket.WebSocketException, OSError, ValueError:
         raise Unreachable(f"{service} cannot be reached.") from None
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import mkstemp
 
 import msgspec
+lazy from filelock import FileLock
 
 from sdml.errors import SdmlError
 from sdml.settings.chat import ChatSettings
@@ -66,15 +67,13 @@ class Credentials:
             return _Contents()
         except OSError as error:
             raise SdmlError(f"Cannot read {self.path}: {error.strerror}.") from None
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             raise SdmlError(
                 f"{self.path} is damaged. Delete it, and have each operator run 'sdml connect metasmoke'."
             ) from None
 
     @contextmanager
     def _changing(self) -> Iterator[_Contents]:
-        from filelock import FileLock
-
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{self.path}.lock"):
             contents = self._read()

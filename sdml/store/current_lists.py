@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sdml.errors import SdmlError
 from sdml.lists.entries import ListEntry
@@ -19,9 +18,7 @@ from sdml.store.hit_counting import count_hits, uncounted
 from sdml.store.state.lists import list_entries, list_hits
 from sdml.store.state.lists.list_entries import HITS_SHARD
 from sdml.text.printable import printable
-
-if TYPE_CHECKING:
-    from sdml.lists.matching.index import EntryIndex
+lazy from sdml.lists.matching.index import EntryIndex
 
 # This much is done before `get` returns, so that an operator's own change shows at once. Each takes up to
 # 20 ms. More, as after a sync, is done on another thread while scoring goes on with the lists as they were.
@@ -72,8 +69,6 @@ class CurrentLists:
                 if shard == HITS_SHARD:
                     labelled = list_hits.by_entry(connection)
                 elif entries := list_entries.in_shard(connection, shard):
-                    from sdml.lists.matching.index import EntryIndex
-
                     shards[shard] = EntryIndex(entries)
         indexes = tuple(shards[shard] for shard in sorted(shards))
         self._lists = replace(self._lists, indexes=indexes, labelled=labelled)

@@ -9,9 +9,12 @@ from pathlib import Path
 import msgspec
 from sqlalchemy import URL, Connection, create_engine
 from sqlalchemy.exc import DatabaseError, IntegrityError
+lazy from alembic.command import upgrade
+lazy from alembic.config import Config
+lazy from filelock import FileLock
 
 from sdml.errors import SdmlError
-from sdml.store.file_identity import FileIdentity, Receipt
+from sdml.store.file_identity import FileIdentity, Receipt, sqlite_uri
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the migrations inside the package; a checkout has them beside it.
@@ -60,7 +63,7 @@ class Database:
     def as_found(self) -> Iterator[sqlite3.Connection]:
         """A plain connection to the file in whatever format it has. Nothing is created or migrated."""
         try:
-            with closing(sqlite3.connect(f"{self.path.absolute().as_uri()}?mode=rw", uri=True)) as connection:
+            with closing(sqlite3.connect(sqlite_uri(self.path, "mode=rw"), uri=True)) as connection:
                 yield connection
         except sqlite3.Error as error:
             raise self._failure(error) from error
@@ -157,10 +160,6 @@ class Database:
         return bool(revision == known[-1])
 
     def _migrate(self) -> None:
-        from alembic.command import upgrade
-        from alembic.config import Config
-        from filelock import FileLock
-
         config = Config()
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         config.set_main_option("path_separator", "newline")

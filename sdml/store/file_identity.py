@@ -8,6 +8,7 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from sdml.clock import DAY, has_passed
 
@@ -38,12 +39,17 @@ class FileIdentity:
         return None
 
 
+def sqlite_uri(path: Path, options: str) -> str:
+    """`Path.as_uri` would do, but it imports an HTTP client, which slows every command."""
+    return f"file://{quote(bytes(path.absolute()))}?{options}"
+
+
 def _stamp(path: Path) -> int | None:
     """The stamp in the file itself, whatever its log says. None if a checkpoint is in the way."""
     # Read through SQLite, since closing any other handle on the file would drop this process's locks.
     with (
         suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as connection,
+        closing(sqlite3.connect(sqlite_uri(path, "immutable=1"), uri=True)) as connection,
     ):
         return int(connection.execute("PRAGMA user_version").fetchone()[0])
     return None

@@ -5,6 +5,8 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
+lazy import phonenumbers
+
 from sdml.text.folding import fold
 from sdml.text.patterns import lazy
 
@@ -69,8 +71,6 @@ class Dialled(NamedTuple):
 @lru_cache(maxsize=10_000)
 def abroad(digits: str) -> Dialled | None:
     """The number that these digits reach after a plus, if there can be one."""
-    import phonenumbers
-
     try:
         number = phonenumbers.parse(f"+{digits}")
     except phonenumbers.NumberParseException:

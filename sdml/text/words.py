@@ -115,7 +115,7 @@ class WordList(NamedTuple):
 
     @staticmethod
     @cache
-    def of(text: str) -> "WordList":
+    def of(text: str) -> WordList:
         keys, maybe = np.array(sorted(set(Words([text]).keys.tolist())), np.uint64), np.zeros(2**16, bool)
         maybe[keys >> np.uint64(48)] = True
         return WordList(keys, maybe)

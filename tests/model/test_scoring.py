@@ -117,8 +117,9 @@ def test_the_detector_finds_its_settings_and_follows_the_lists(sdml, monkeypatch
         Detector(sdml.folder / "missing.toml")
 
 
-def test_importing_sdml_and_its_commands_loads_no_large_library():
-    loaded = subprocess.check_output(
-        [sys.executable, "-c", "import sys, sdml.cli; print(*sys.modules)"], text=True
-    )
-    assert not {"numpy", "sqlalchemy", "flask", "requests"} & {*loaded.split()}
+def test_scoring_with_the_starter_loads_no_library_for_fitting_or_for_lists(sdml):
+    sdml("score", "-", input='{"title": "The first run installs the starter"}')
+    code = "import sys, sdml; sdml.Detector(sys.argv[1]).score([{'title': 'A'}]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code, sdml.config], text=True).split()
+    assert "numpy" in loaded
+    assert not {"scipy", "sklearn", "regex", "alembic", "flask", "requests"} & {*loaded}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from math import log
-from typing import TYPE_CHECKING
 
 from sdml.lists.entries import ACTIONS, LabelledHits, ListEntry
 from sdml.lists.imported import IMPORTED_LISTS, weight_of
@@ -13,9 +12,8 @@ from sdml.lists.matching.time_limits import TimeLimits
 from sdml.model.score import Clue
 from sdml.text.reading import Reading
 from sdml.text.words import Array
-
-if TYPE_CHECKING:
-    from sdml.lists.matching.index import EntryIndex
+lazy from sdml.lists.matching.index import EntryIndex
+lazy from sdml.lists.matching.subject import Subject
 
 # Log odds that an operator's word moves a post by, and that it leaves the post at, at the least.
 SHIFT = 5.0
@@ -23,21 +21,21 @@ CERTAIN = 3.0
 # How far inside `unsure` a watch leaves a post.
 WATCH_MARGIN = 0.1
 _PAST_TENSE = {"block": "blocked", "watch": "watched", "allow": "allowed"}
+# A dataclass evaluates its annotations, which would import the index. It does not look inside an alias.
+type Indexes = tuple[EntryIndex, ...]
 
 
 @dataclass(frozen=True)
 class Lists:
     """With no entries it imports no matching library, which keeps a short command short."""
 
-    indexes: tuple["EntryIndex", ...] = ()
+    indexes: Indexes = ()
     labelled: Mapping[int, LabelledHits] = field(default_factory=dict)  # by the entry's id
     unsure_from: float = 0.5
     limits: TimeLimits = field(default_factory=TimeLimits)
 
     @classmethod
-    def of(cls, entries: Iterable[ListEntry], limits: TimeLimits | None = None) -> "Lists":
-        from sdml.lists.matching.index import EntryIndex
-
+    def of(cls, entries: Iterable[ListEntry], limits: TimeLimits | None = None) -> Lists:
         return cls((EntryIndex(list(entries)),), limits=limits or TimeLimits())
 
     @cached_property
@@ -51,8 +49,6 @@ class Lists:
     def matching(self, reading: Reading) -> list[ListEntry]:
         if not self.indexes:
             return []
-        from sdml.lists.matching.subject import Subject
-
         subject = Subject(reading)
         candidates = chain.from_iterable(index.candidates(subject) for index in self.indexes)
         return list(self.limits.hits(subject, candidates))

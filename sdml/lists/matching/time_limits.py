@@ -3,12 +3,9 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from sdml.lists.entries import ListEntry
-
-if TYPE_CHECKING:
-    from sdml.lists.matching.subject import Subject
+lazy from sdml.lists.matching.subject import Subject
 
 SECONDS_A_SEARCH = 0.05
 # Once a post has taken this long, the remaining regexes get the shorter time, and no blame.
@@ -27,7 +24,7 @@ class TimeLimits:
         self._cut_offs: Counter[ListEntry] = Counter()
         self._resting_until: dict[ListEntry, float] = {}
 
-    def hits(self, subject: "Subject", entries: Iterable[ListEntry]) -> Iterator[ListEntry]:
+    def hits(self, subject: Subject, entries: Iterable[ListEntry]) -> Iterator[ListEntry]:
         started = time.thread_time()
         for entry in entries:
             if self._resting_until and time.monotonic() < self._resting_until.get(entry, 0):
@@ -39,7 +36,7 @@ class TimeLimits:
             try:
                 if subject.is_hit_by(entry, SECONDS_IN_HASTE if in_haste else SECONDS_A_SEARCH):
                     yield entry
-            except (TimeoutError, MemoryError):
+            except TimeoutError, MemoryError:
                 if not in_haste:
                     self._blame(entry)
 

@@ -82,5 +82,5 @@ def checked_needles(pattern: str, *, whole_words: bool = False) -> str:
         return needles_of_tree(tree) if has_usual_flags(pattern) else ""
     except (regex.error, ValueError, KeyError, OverflowError) as error:
         raise SdmlError(f"it is not a valid regex ({error})") from None
-    except (RuntimeError, MemoryError, TimeoutError):
+    except RuntimeError, MemoryError, TimeoutError:
         raise SdmlError("it is nested too deeply") from None

@@ -35,7 +35,7 @@ def outline_test(tree: Any) -> Callable[[bytes], object]:
     try:
         # Not a set, which is quicker to call but says "no match" when it runs out of memory.
         return re2.compile(_outline(tree).encode(), options).search  # type: ignore[no-any-return]
-    except (re2.error, RecursionError):
+    except re2.error, RecursionError:
         return lambda _: True
 
 

@@ -43,7 +43,7 @@ class Job(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     seq: int = 0  # given when it is stored
 
     @classmethod
-    def later(cls, reason: Reason, site: str, due_at: float, **details: int) -> "Job":
+    def later(cls, reason: Reason, site: str, due_at: float, **details: int) -> Job:
         return cls(site=site, reason=reason, seen_at=due_at, due_at=due_at, **details)
 
 

@@ -83,7 +83,7 @@ class Table:
         found[np.flatnonzero(there != keys)] = 0
         return found
 
-    def where(self, kept: Array) -> "Table":
+    def where(self, kept: Array) -> Table:
         return Table(self.keys[kept], self.values[kept])
 
     def _nearest(self, keys: Array) -> tuple[Array, Array]:

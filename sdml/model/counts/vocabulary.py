@@ -18,7 +18,7 @@ class Vocabulary:
     counts: Counts = field(default_factory=no_counts)
     names: dict[int, str] = field(default_factory=dict)
 
-    def pruned(self, limits: dict[str, int]) -> "Vocabulary":
+    def pruned(self, limits: dict[str, int]) -> Vocabulary:
         """Without the tokens that no post has, nor the rarest of any table over its limit."""
         counts = {}
         for name, table in self.counts.items():

@@ -33,7 +33,7 @@ def insult(batch: Batch) -> Evidence:
     for view in (batch.title.view, batch.body.view):
         words = view.words
         rude = WordList.of(_RUDE).find(words)[0]
-        for text in np.unique(words.text[rude]).tolist():
+        for text in sorted(set(words.text[rude].tolist())):
             start, end = words.borders[text : text + 2]
             if end - start <= LONGEST_INSULT:
                 spelled = words.spell(rude[words.text[rude] == text])

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sdml.text.words import Array
-
-if TYPE_CHECKING:
-    from sdml.model.batch import Batch
+lazy from sdml.model.batch import Batch
 
 # Clues, each as the index of its post, its kind and text, and its weight.
-Owned = Iterable[tuple[int, tuple[str, str], float]]
+type Owned = Iterable[tuple[int, tuple[str, str], float]]
 # Weights, and the function that makes clues of them. Naming words is slow, so the weights of all the
 # features that share such a function are added up first.
-Unnamed = Iterable[tuple[Callable[[Array], Owned], Array]]
+type Unnamed = Iterable[tuple[Callable[[Array], Owned], Array]]
+type Compute = Callable[[Batch], Evidence]
 
 
 class Evidence(NamedTuple):
@@ -27,15 +26,13 @@ class Evidence(NamedTuple):
     itemise: Callable[[Array], Unnamed] | None = None
 
     @classmethod
-    def found(
-        cls, posts: int, quotes: Mapping[int, str], values: Iterable[float] | None = None
-    ) -> "Evidence":
+    def found(cls, posts: int, quotes: Mapping[int, str], values: Iterable[float] | None = None) -> Evidence:
         """For a feature that few posts have. Its value in those is 1, unless given."""
         every = np.zeros(posts)
         every[list(quotes)] = 1 if values is None else list(values)
         return cls(every, quotes)
 
-    def times(self, factors: Array) -> "Evidence":
+    def times(self, factors: Array) -> Evidence:
         itemise = self.itemise
         return Evidence(
             self.values * factors,
@@ -43,10 +40,10 @@ class Evidence(NamedTuple):
             None if itemise is None else lambda weights: itemise(weights * factors),
         )
 
-    def above_zero(self) -> "Evidence":
+    def above_zero(self) -> Evidence:
         return self.times(self.values > 0)
 
-    def below_zero(self) -> "Evidence":
+    def below_zero(self) -> Evidence:
         return self.times(self.values < 0)
 
 
@@ -55,7 +52,7 @@ class Feature:
     name: str  # in a stored model. What follows any colon is also the words of its clue
     group: str  # which decides the hypotheses that weigh it: see combine.py
     start: float  # its weight until the data says otherwise. A fitted weight keeps this sign
-    compute: Callable[["Batch"], Evidence]
+    compute: Compute
 
     def clues(self, evidence: Evidence, weights: Array) -> Unnamed:
         if evidence.itemise:
@@ -69,5 +66,5 @@ class Feature:
         return [(named, evidence.values * weights)]
 
 
-def feature(name: str, *, group: str, start: float) -> Callable[[Callable[["Batch"], Evidence]], Feature]:
+def feature(name: str, *, group: str, start: float) -> Callable[[Compute], Feature]:
     return lambda compute: Feature(name, group, start, compute)

@@ -7,14 +7,13 @@ import numpy as np
 
 from sdml.model.batch import Batch, once
 from sdml.model.combine import OUTRIGHT
-from sdml.model.features.feature import Evidence, Feature, feature
+from sdml.model.features.feature import Compute, Evidence, Feature, feature
 from sdml.model.features.language import in_english
 from sdml.model.views.wording import Wording
 from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array
 
 Part = Callable[[Batch], Wording]
-Compute = Callable[[Batch], Evidence]
 
 # A weight starts low unless it is for the whole text, so that a small corpus falls back on that.
 RATIO_START, START, WHOLE_START = 0.015, 0.1, 1.5

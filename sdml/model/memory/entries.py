@@ -34,7 +34,7 @@ class Judged(msgspec.Struct, frozen=True, array_like=True, gc=False):
     created_at: float | None
 
     @classmethod
-    def of(cls, reading: Reading) -> "Judged":
+    def of(cls, reading: Reading) -> Judged:
         post = reading.post
         return cls(
             post.link or " ".join(reading.text[:EXCERPT].split()),
@@ -61,7 +61,7 @@ class Entries:
     details: list[bytes]
 
     @classmethod
-    def of(cls, readings: Sequence[Reading], labels: Sequence[str | None]) -> "Entries":
+    def of(cls, readings: Sequence[Reading], labels: Sequence[str | None]) -> Entries:
         judged = [Judged.of(reading) for reading in readings]
         names = [
             each.contacts | each.authors | disguised_words(reading)
@@ -78,7 +78,7 @@ class Entries:
         )
 
     @classmethod
-    def joined(cls, parts: Sequence["Entries"]) -> "Entries":
+    def joined(cls, parts: Sequence[Entries]) -> Entries:
         parts = parts or [cls.of([], [])]
         arrays = [field.name for field in fields(cls) if field.name != "details"]
         columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
@@ -94,7 +94,7 @@ class Entries:
         """The row of each of `names`."""
         return np.repeat(np.arange(len(self), dtype=np.int32), self.name_counts)
 
-    def where(self, kept: Array) -> "Entries":
+    def where(self, kept: Array) -> Entries:
         if kept.all():
             return self
         return Entries(

@@ -66,10 +66,10 @@ class Shelves:
     def __bool__(self) -> bool:
         return bool(self._shelves)
 
-    def with_corpus(self, entries: Entries | None) -> "Shelves":
+    def with_corpus(self, entries: Entries | None) -> Shelves:
         return Shelves(_shelf(entries), self._older, self._new)
 
-    def with_labels(self, entries: Entries) -> "Shelves":
+    def with_labels(self, entries: Entries) -> Shelves:
         new = Entries.joined([self._new.entries, entries]) if self._new else entries
         if len(new) <= MOST_NEW:
             return Shelves(self._corpus, self._older, _shelf(new))

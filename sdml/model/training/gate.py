@@ -29,7 +29,7 @@ class Check:
     posts: list[Post]
     ratios: np.ndarray
 
-    def without_corrected(self, corpus: dict[str, Post]) -> "Check":
+    def without_corrected(self, corpus: dict[str, Post]) -> Check:
         """Less the posts whose labels have changed since, unless so many have that it looks like damage."""
         kept = np.flatnonzero([corpus.get(post.key, post).label == post.label for post in self.posts])
         if len(kept) < (1 - MOST_CORRECTED) * len(self.posts):

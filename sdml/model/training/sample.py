@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from sdml.post import Post
 from sdml.text.reading import Reading, read
 from sdml.text.words import Array, name_keys
 
-T = TypeVar("T")
 Sort = Literal["spam", "ordinary", "near miss"]
 
 FOLDS = 5
@@ -26,7 +25,7 @@ MOST: dict[Sort, tuple[int, int]] = {
 }
 
 
-def choose(rows: Sequence[T], sort: Sort, *, with_body: bool, scale: float = 1) -> list[T]:
+def choose[T](rows: Sequence[T], sort: Sort, *, with_body: bool, scale: float = 1) -> list[T]:
     """From rows in time order: the latest run of spam, which keeps campaigns whole, or evenly spaced ham."""
     most = int(MOST[sort][with_body] * scale)
     if sort == "spam" or len(rows) <= most:
@@ -46,17 +45,17 @@ class Sample:
     shares: tuple[float, ...] = (1, 1, 1, 1)  # what its words count for in each column of the counts
 
     @classmethod
-    def of(cls, posts: Sequence[Post], readings: list[Reading] | None = None) -> "Sample":
+    def of(cls, posts: Sequence[Post], readings: list[Reading] | None = None) -> Sample:
         spam, ones = np.array([post.label == "spam" for post in posts], bool), np.ones(len(posts), int)
         return cls(readings or [read(post) for post in posts], spam, ones, ones, -ones)
 
-    def favouring_recent(self) -> "Sample":
+    def favouring_recent(self) -> Sample:
         """Campaigns pass, so the newest spam says most about the next."""
         ramp, weights = np.geomspace(1, NEWEST_WORTH, self.spam.sum()), self.weights.astype(float)
         weights[self.spam] *= ramp / ramp.mean()
         return replace(self, weights=weights)
 
-    def take(self, indices: Array) -> "Sample":
+    def take(self, indices: Array) -> Sample:
         spam, copies, weights, groups = (
             each[indices] for each in (self.spam, self.copies, self.weights, self.groups)
         )
@@ -65,7 +64,7 @@ class Sample:
     def fingerprints(self) -> Array:
         return name_keys([f"{each.title.text}\n{each.body.text}" for each in self.readings]).astype(np.uint32)
 
-    def counted_again(self, fingerprints: Array) -> "Sample":
+    def counted_again(self, fingerprints: Array) -> Sample:
         return replace(self, copies=self.copies + np.isin(self.fingerprints(), fingerprints))
 
     def counts(self) -> Counts:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.svm import LinearSVC
 
 from sdml.model.bayes import toward_neutral
 from sdml.model.counts.tables import Distinct, Table
@@ -107,8 +108,6 @@ def _stack(parts: Sequence[Presence]) -> Presence:
 
 def _fit_without(problem: _Problem, held: int) -> Array:
     """Each token's correction and then, if wanted, each one's part in a mean log-likelihood ratio."""
-    from sklearn.svm import LinearSVC  # slow to import, and not needed with the starter
-
     used, family = (problem.fold != held) & (problem.weight > 0), problem.family
     matrix, spam, weight = problem.matrix[used], problem.spam[used], problem.weight[used]
     if spam.all() or not spam.any() or not matrix.nnz:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from itertools import chain
-from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
@@ -31,7 +30,6 @@ REST_FACTOR = 3
 SHORTEST_REST = 1  # after a full page
 # Until then volunteers gave "tp-" to spam as well.
 VANDALISM_MARKED_SINCE = datetime(2017, 1, 1, tzinfo=UTC).timestamp()
-Reply = TypeVar("Reply")
 
 
 class _SingleSweep(msgspec.Struct):
@@ -123,7 +121,7 @@ class _MetasmokeFetch:
             self._marked |= ids
         return report_id in self._marked
 
-    def _ask(self, request: Callable[..., Reply], *arguments: object) -> Reply:
+    def _ask[Reply](self, request: Callable[..., Reply], *arguments: object) -> Reply:
         time.sleep(self._rest)
         started = time.monotonic()
         try:

@@ -29,13 +29,13 @@ class Plan(msgspec.Struct, frozen=True):
     gaps: tuple[Gap, ...] = ()  # newest first
 
     @classmethod
-    def around(cls, stored: tuple[datetime, datetime] | None) -> "Plan":
+    def around(cls, stored: tuple[datetime, datetime] | None) -> Plan:
         """For a first fetch, given the time that imported reports already cover."""
         if stored is None:
             return cls(BEGINNING)
         return cls(stored[1], (Gap(BEGINNING, stored[0] + SECOND),) * (stored[0] > BEGINNING))
 
-    def brought_up_to(self, now: datetime, since: datetime | None = None) -> "Plan":
+    def brought_up_to(self, now: datetime, since: datetime | None = None) -> Plan:
         """With a first gap for what is new, which begins a week early for the sake of late feedback."""
         recent = Gap(max(min(self.through, now) - LATE_LABELS, BEGINNING), now)
         through = max(self.through, now)  # a clock that is behind must not have months read again
@@ -47,7 +47,7 @@ class Plan(msgspec.Struct, frozen=True):
         )
         return Plan(through, (Gap(since, now), *older))
 
-    def after_page(self, number: int, *, has_more: bool, served_at: datetime) -> "Plan":
+    def after_page(self, number: int, *, has_more: bool, served_at: datetime) -> Plan:
         """Having stored a page of the first gap's window."""
         gap, *others = self.gaps
         # If this machine's clock is ahead, the server has not yet seen all of the time that was asked for.

@@ -31,7 +31,7 @@ class Walk(msgspec.Struct, frozen=True):
         to_date, page = newest if self.is_stale(now) or not self.to_date else (self.to_date, self.page)
         return {"sort": "creation", "order": "desc", "todate": to_date, "page": page}
 
-    def after(self, now: float, posts: int, oldest: int | None) -> "Walk":
+    def after(self, now: float, posts: int, oldest: int | None) -> Walk:
         """Having read `query(now)`. `oldest` is its last question's date, if there are more beyond it."""
         walk = replace(self, posts=self.posts + posts)
         if self.is_stale(now):

@@ -7,6 +7,8 @@ import logging
 from collections.abc import Callable, Mapping
 from hashlib import blake2b
 
+lazy import apprise
+
 from sdml.clock import HOUR
 from sdml.errors import SdmlError
 from sdml.review.alerts.herald import Herald
@@ -38,8 +40,6 @@ class Destination:
         problems: Problems,
         page_url: str,
     ) -> None:
-        import apprise
-
         # Its messages can quote the URL, which holds the destination's secret.
         logging.getLogger("apprise").setLevel(logging.CRITICAL + 1)
         self.name = f"alert destination {number}"

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+
+lazy from sqlalchemy import Connection
 
 from sdml.store import notes
 from sdml.store.credentials import MetasmokeAccount
@@ -11,9 +12,6 @@ from sdml.store.state.charcoal import outbox
 from sdml.store.state.charcoal.outbox import Write, WriteAction
 from sdml.store.state.review import labels
 from sdml.store.state.review.labels import Judgement, Labelling
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
 
 QUEUED_UNTIL = "labels queued as feedback"
 # Not "tpu", which would blacklist the author without asking. "other" covers too much to have a type.
@@ -26,7 +24,7 @@ def queue_labels(state: Database, accounts: Mapping[str, MetasmokeAccount]) -> N
     if not senders:
         return
 
-    def queued_until(connection: "Connection") -> int:
+    def queued_until(connection: Connection) -> int:
         return max(notes.read(connection, QUEUED_UNTIL, int) or 0, min(senders.values()))
 
     with state.read() as connection:
@@ -39,7 +37,7 @@ def queue_labels(state: Database, accounts: Mapping[str, MetasmokeAccount]) -> N
         notes.write(connection, QUEUED_UNTIL, labels.last_revision(connection))
 
 
-def still_stands(connection: "Connection", write: Write) -> bool:
+def still_stands(connection: Connection, write: Write) -> bool:
     last = labels.latest(connection, write.post.key)
     return bool(last and last.who == write.who and TYPES.get(last.label) == write.action)
 
@@ -48,7 +46,7 @@ def _is_sendable(row: Labelling) -> bool:
     return row.source == "operator" and row.trusted and row.label in TYPES and bool(row.post.link)
 
 
-def _queue(connection: "Connection", row: Labelling) -> None:
+def _queue(connection: Connection, row: Labelling) -> None:
     """It takes the place of the operator's waiting feedback on the post, such as that on its preview."""
     own = [each for each in outbox.on_post(connection, row.post) if each.is_feedback and each.who == row.who]
     # An undo, perhaps a colleague's, can bring back a label from before its owner chose to send any.

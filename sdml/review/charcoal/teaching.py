@@ -1,10 +1,10 @@
 """Turning Charcoal's feedback into labels, which an operator's own outrank."""
 
 import time
-from typing import TYPE_CHECKING
 
 import structlog
 from msgspec.structs import replace
+lazy from sqlalchemy import Connection
 
 from sdml.clock import has_passed
 from sdml.errors import SdmlError
@@ -19,9 +19,6 @@ from sdml.store.state.charcoal.heard import HeardReport
 from sdml.store.state.posts import search
 from sdml.store.state.review import labels
 from sdml.store.state.review.labels import Judgement
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
 
 log = structlog.get_logger()
 WHO = "Charcoal"
@@ -51,7 +48,7 @@ def ask_and_teach(state: Database, metasmoke: Metasmoke, now: float) -> None:
             return
 
 
-def show(connection: "Connection", post: Post, now: float) -> None:
+def show(connection: Connection, post: Post, now: float) -> None:
     """Mark a stored post with what is known of its reports."""
     stored = search.get(connection, post.site or "", post.id or 0)
     if not stored:

@@ -6,6 +6,8 @@ import time
 import unicodedata
 from hashlib import sha256
 
+lazy from werkzeug.security import check_password_hash, generate_password_hash
+
 from sdml.errors import SdmlError
 from sdml.review.operators.identity import Identity, tidy_name
 from sdml.store.database import Database
@@ -79,8 +81,6 @@ def owner_of_token(state: Database, token: str) -> Identity | None:
 
 
 def is_password_of(operator: Operator, password: str) -> bool:
-    from werkzeug.security import check_password_hash
-
     return check_password_hash(operator.password_hash, _as_typed_anywhere(password))
 
 
@@ -90,8 +90,6 @@ def digest(secret: str) -> str:
 
 
 def _hash_password(password: str) -> str:
-    from werkzeug.security import generate_password_hash
-
     if len(password) < SHORTEST_PASSWORD:
         raise SdmlError(f"A password needs at least {SHORTEST_PASSWORD} characters.")
     return generate_password_hash(_as_typed_anywhere(password))

@@ -28,7 +28,7 @@ class Identity(NamedTuple):
 def local_account() -> Identity:
     try:
         return Identity(getpass.getuser(), "local")
-    except (KeyError, OSError):  # a container's user can have no name
+    except KeyError, OSError:  # a container's user can have no name
         return Identity("operator", "local")
 
 

@@ -1,7 +1,7 @@
 """The queue, single posts, and labels on them."""
 
 from secrets import token_hex
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from flask import Blueprint, abort, jsonify, make_response, render_template, request
@@ -24,7 +24,6 @@ SEAT_COOKIE = "sdml_seat"
 Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 Action = Annotated[str, msgspec.Meta(min_length=1, max_length=64)]
 Keys = Annotated[tuple[str, ...], msgspec.Meta(max_length=5000)]
-Body = TypeVar("Body")
 _POST = f"/posts/<site>/<int(max={2**53}):id>"
 
 
@@ -103,7 +102,7 @@ def undo() -> ResponseReturnValue:
     return jsonify(posts=[post.key for post in undone.reopened], message=printable(undone_words(undone)))
 
 
-def json_body(shape: type[Body]) -> Body:
+def json_body[Body](shape: type[Body]) -> Body:
     # A form on another site cannot send this type.
     if not request.is_json:
         abort(415, "Send JSON.")

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from contextlib import suppress
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
@@ -16,7 +16,6 @@ POSTED, EDITED = 1, 2
 # Chat sends an empty frame several times a minute.
 LONGEST_SILENCE = 45
 MOST_REPLAYED = 500
-Shape = TypeVar("Shape")
 _Id = Annotated[int, msgspec.Meta(gt=-(2**53), lt=2**53)]
 
 
@@ -106,7 +105,7 @@ class Room:
             raise
         try:
             news = msgspec.convert(frame[f"r{self._number}"], _RoomEvents)
-        except (TypeError, KeyError, msgspec.ValidationError):
+        except TypeError, KeyError, msgspec.ValidationError:
             return []
         self._cursor = news.cursor or self._cursor
         messages = [message for message in _messages(news.events) if message not in self._given]
@@ -141,12 +140,12 @@ class Room:
     def _join(self) -> _Joined:
         return self._post(f"/chats/{self._number}/events", _Joined, since=0, mode="Messages", msgCount=100)
 
-    def _post(self, path: str, shape: type[Shape], **form: object) -> Shape:
+    def _post[Shape](self, path: str, shape: type[Shape], **form: object) -> Shape:
         form["fkey"] = self.account.session().fkey
         reply = self._checked(self.account.request(path, "POST", data=form))
         try:
             return msgspec.json.decode(reply.content, type=shape)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             self.account.doubt_session()
             raise TransportError("Chat sent an unreadable reply.") from None
 

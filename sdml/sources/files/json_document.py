@@ -24,13 +24,13 @@ def read(chunks: Iterator[bytes], reader: RecordReader) -> Iterator[Located]:
         yield from _object(cursor, reader) if first == "{" else _array(cursor, reader)
 
 
-def _array(cursor: "_Cursor", reader: RecordReader) -> Iterator[Located]:
+def _array(cursor: _Cursor, reader: RecordReader) -> Iterator[Located]:
     for number in cursor.members("[", "]"):
         where = f"line {cursor.line}, item {number}"
         yield from item_records(cursor.value(), where, reader)
 
 
-def _object(cursor: "_Cursor", reader: RecordReader) -> Iterator[Located]:
+def _object(cursor: _Cursor, reader: RecordReader) -> Iterator[Located]:
     where = f"line {cursor.line}"
     named: dict[str, Any] = {}
     is_page = False

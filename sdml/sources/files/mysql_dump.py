@@ -50,7 +50,7 @@ def read(chunks: Iterator[bytes], reader: RecordReader) -> Iterator[Located]:
         raise BadFileError("it is SQL, but has no `posts` table. Is it metasmoke's dump?")
 
 
-def _rows(dump: "_Dump", names: tuple[str, ...], reader: RecordReader) -> Iterator[Located]:
+def _rows(dump: _Dump, names: tuple[str, ...], reader: RecordReader) -> Iterator[Located]:
     wanted = {name: names.index(name) for name in columns(names).values()}
     for number in count(1):
         row = dump.take(_ROW, _ROW_START)

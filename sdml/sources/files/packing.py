@@ -7,9 +7,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
+lazy import zipfile
+
+lazy from xopen import xopen
 
 from sdml.sources.files.stream import CHUNK_BYTES
 from sdml.sources.records import BadFileError
+lazy from sdml.sources.files.seven_zip import member_chunks
 
 # Posts pack about 5 to 1. Small files are exempt, since they can do no harm.
 MAX_EXPANSION = 500
@@ -60,7 +64,7 @@ class Watched(io.RawIOBase):
         return int(self._file.seek(offset, whence))
 
 
-def unpacked(file: Watched) -> Generator[bytes, None, None]:
+def unpacked(file: Watched) -> Generator[bytes]:
     buffered: io.BufferedReader = io.BufferedReader(file)
     magic = buffered.peek(_MAGIC_BYTES)
     if _ARCHIVE.match(magic) or _COMPRESSED.match(magic):
@@ -76,8 +80,6 @@ def unpacked(file: Watched) -> Generator[bytes, None, None]:
 
 
 def _decompress(file: IO[bytes]) -> Iterator[bytes]:
-    from xopen import xopen
-
     with _damage_reported(), xopen(file, "rb", threads=0) as opened:
         inner: Any = opened
         yield from iter(partial(inner.read1, CHUNK_BYTES), b"")
@@ -85,14 +87,10 @@ def _decompress(file: IO[bytes]) -> Iterator[bytes]:
 
 def _extract(file: io.BufferedReader) -> Iterator[bytes]:
     """The contents of a zip or 7z archive's file of posts."""
-    import zipfile
-
     if not file.seekable():
         raise BadFileError("an archive cannot be read from a pipe. Give its file name")
     with _damage_reported():
         if file.peek().startswith(b"7z"):
-            from sdml.sources.files.seven_zip import member_chunks
-
             yield from member_chunks(file, _choose_member)
         else:
             with zipfile.ZipFile(file) as archive, archive.open(_choose_member(archive.namelist())) as member:

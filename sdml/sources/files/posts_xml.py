@@ -72,7 +72,7 @@ class _Rows:
         except expat.ExpatError as error:
             cause = expat.ErrorString(error.code) if block else "the file is cut short"
             raise BadFileError(f"line {error.lineno} is not valid XML: {cause}") from None
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise BadFileError("it declares an encoding that cannot be read. Save it as UTF-8") from None
         found, self._found = self._found, []
         return found

@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+lazy from charset_normalizer import from_bytes
+
 from sdml.sources.records import MAX_RECORD_BYTES, TOO_LARGE, BadFileError
 
 CHUNK_BYTES = 1 << 18
@@ -37,8 +39,6 @@ def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _code_page(chunk: bytes) -> str:
-    from charset_normalizer import from_bytes
-
     sample = b"\n".join(line for line in chunk.splitlines() if not line.isascii())
     if (best := from_bytes(sample, cp_isolation=CODE_PAGES, threshold=1).best()) is None:
         raise BadFileError("it is not UTF-8 text. Save it as UTF-8")

@@ -74,7 +74,7 @@ class Metasmoke:
         status = download.status
         try:
             reply = LENIENT.decode(download.text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             reply = None
         with suppress(msgspec.ValidationError):
             if status == 200:

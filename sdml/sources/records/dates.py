@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+lazy from dateutil import parser
+
 from sdml.sources.records import BadFileError
 
 # "drop" gives no date where the order would decide it, for work that dates play no part in.
@@ -79,8 +81,6 @@ def _from_number(number: float) -> datetime:
 
 
 def _from_words(text: str, day_first: bool) -> datetime:
-    from dateutil import parser
-
     # dateutil gives "GMT+2" the POSIX meaning, two hours west, which is not what people mean.
     text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)", "", text[:100])
     # It also fills in what is missing, so a whole date is one that no default can change.

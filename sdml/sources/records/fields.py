@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,8 +15,6 @@ from sdml.report import Report, feedback_label
 from sdml.sources.records import BadRecordError, JudgedRecord, Located, Record, checked, values
 from sdml.sources.records.dates import DateOrder, Dates
 from sdml.sources.stackexchange.links import parse_link
-
-T = TypeVar("T")
 
 # Each field's names, squeezed. Where a record has two of them, the earlier one counts.
 NAMES = {
@@ -83,7 +81,7 @@ class RecordReader:
         except BadRecordError as error:
             return error.at(where)
 
-    def _record(self, row: "_Row") -> Record:
+    def _record(self, row: _Row) -> Record:
         post = checked(self._post(row))
         if not row.is_report:
             who = row.read("labelled_by", values.text) if post.label else None
@@ -99,7 +97,7 @@ class RecordReader:
             conflict=tp and label is None,
         )
 
-    def _post(self, row: "_Row") -> Post:
+    def _post(self, row: _Row) -> Post:
         kind = row.read("kind", values.kind)
         site = row.read("site", lambda site: values.host(values.text(site))) or self.site
         # Beside metasmoke's columns `id` is the report's, so only the link says which post it is.
@@ -134,7 +132,7 @@ class _Row:
         self._dates, self._where = dates, where
         self.is_report = "is_tp" in self._values or "is_fp" in self._values
 
-    def read(self, field: str, convert: Callable[[object], T]) -> T | None:
+    def read[T](self, field: str, convert: Callable[[object], T]) -> T | None:
         return None if values.is_blank(self._values.get(field)) else self._convert(field, convert)
 
     def text(self, field: str) -> str | None:
@@ -148,7 +146,7 @@ class _Row:
             return None
         return self.read(field, lambda value: self._dates.read(value, self._where))
 
-    def _convert(self, field: str, convert: Callable[[object], T]) -> T:
+    def _convert[T](self, field: str, convert: Callable[[object], T]) -> T:
         try:
             return convert(self._values[field])
         except ValueError:

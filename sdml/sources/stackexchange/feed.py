@@ -71,7 +71,7 @@ class Feed:
             if isinstance(error, Unreachable) and not isinstance(error, Untrusted):
                 raise FeedUnreachable(f"Cannot reach the Stack Exchange feed at {url}.") from None
             raise FeedError(str(error)) from None
-        except (websocket.WebSocketException, OSError):
+        except websocket.WebSocketException, OSError:
             raise FeedDropped(DROPPED) from None
 
     def next_event(self, stall_seconds: float) -> Event:
@@ -93,7 +93,7 @@ class Feed:
                     self._bad_frame()
         except websocket.WebSocketTimeoutException:
             pass
-        except (websocket.WebSocketException, OSError):
+        except websocket.WebSocketException, OSError:
             raise FeedDropped(DROPPED) from None
         raise FeedError(f"The Stack Exchange feed has stalled: no event for {stall_seconds:g} s.")
 
@@ -113,6 +113,6 @@ def _read(frame: bytes) -> tuple[object, Event | None]:
                 return action, msgspec.convert(json.loads(data), Event)
             case {"action": action}:
                 return action, None
-    except (ValueError, RecursionError, msgspec.ValidationError):
+    except ValueError, RecursionError, msgspec.ValidationError:
         pass
     return None, None

@@ -37,14 +37,14 @@ class ApiPost(msgspec.Struct, frozen=True, kw_only=True):
     creation_date: Timestamp | None = None
     last_activity_date: Timestamp = 0
     answer_count: int = 0
-    answers: tuple["ApiPost", ...] = ()
+    answers: tuple[ApiPost, ...] = ()
 
     @property
     def id(self) -> int:
         return self.question_id if self.answer_id is None else self.answer_id
 
     @property
-    def thread(self) -> tuple["ApiPost", ...]:
+    def thread(self) -> tuple[ApiPost, ...]:
         return (self, *self.answers)
 
 

@@ -7,14 +7,11 @@ in memory. It is a nameless SQLite file, which vanishes however the process ends
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import OperationalError
 
 from sdml.store.database import StorageError
-
-T = TypeVar("T")
 
 BATCH_RECORDS = 2000
 BATCH_BYTES = 8 << 20
@@ -57,7 +54,7 @@ def staging() -> Iterator[Staging]:
         engine.dispose()
 
 
-def _batches(items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
+def _batches[T](items: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
     batch: list[T] = []
     size = 0
     for item in items:

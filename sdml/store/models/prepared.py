@@ -4,7 +4,6 @@ import time
 import zlib
 from collections.abc import Mapping
 from itertools import dropwhile
-from typing import TypeVar
 
 import msgspec
 from sqlalchemy import Boolean, Column, Connection, Integer, LargeBinary, MetaData, Table, Text, select, sql
@@ -18,7 +17,6 @@ from sdml.store.database import Storage
 from sdml.store.models.starter import starter_version
 from sdml.text.tokens import TOKENIZER
 
-T = TypeVar("T")
 MODELS_KEPT = 5
 
 metadata = MetaData()
@@ -153,7 +151,7 @@ def save_part(connection: Connection, number: int, name: str, part: object) -> N
     connection.execute(parts.insert().prefix_with("OR REPLACE"), row)
 
 
-def load_part(connection: Connection, number: int, name: str, kind: type[T]) -> T | None:
+def load_part[T](connection: Connection, number: int, name: str, kind: type[T]) -> T | None:
     row = connection.execute(
         select(sql.column("rowid", Integer), parts.c.checksum).where(
             parts.c.model == number, parts.c.name == name

@@ -27,7 +27,7 @@ class Matches(NamedTuple):
     overlap: Array
     resemblance: Array
 
-    def where(self, kept: Array) -> "Matches":
+    def where(self, kept: Array) -> Matches:
         return Matches(*(column[kept] for column in self))
 
 

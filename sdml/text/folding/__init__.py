@@ -2,6 +2,8 @@
 
 import unicodedata
 
+lazy from anyascii import anyascii
+
 from sdml.text.folding.look_alikes import latin_twin, to_latin
 from sdml.text.patterns import lazy
 
@@ -28,8 +30,6 @@ class _PlainForms(dict[int, str]):
 
 
 def _plain_form(char: str) -> str:
-    from anyascii import anyascii
-
     category, name = unicodedata.category(char), unicodedata.name(char, "")
     if category in ("Cf", "Cs") or char in _BLANK_LETTERS or name.startswith("VARIATION"):
         return _MARK

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+lazy from confusable_homoglyphs.confusables import confusables_data
+
 # Greek, Cyrillic and Armenian. Sites are written in these, so a look-alike may well be honest.
 _IN_USE = "\u0370-\u058f"
 _IN_USE_LETTER = re.compile(f"[{_IN_USE}]")
@@ -19,8 +21,6 @@ def latin_twin(char: str) -> str | None:
     >>> latin_twin("Ꭺ"), latin_twin("ꓲ"), latin_twin("ж")
     ('A', 'I', None)
     """
-    from confusable_homoglyphs.confusables import confusables_data
-
     if char in _ALSO or char in _NEVER:
         return _ALSO.get(char)
     for twin in (entry["c"] for entry in confusables_data.get(char, ())):

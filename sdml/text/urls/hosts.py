@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from publicsuffixlist import PSLFILE, PublicSuffixList
+lazy import idna
 
 LONGEST_HOST = 253
 # Reserved for examples, which is what this project's invented posts link to.
@@ -34,8 +35,6 @@ def normal_host(written: str) -> str | None:
     """
     host = unquote(written)
     if not host.isascii():
-        import idna
-
         try:
             # Browsers accept emoji, which `idna.encode` refuses.
             labels = idna.uts46_remap(host, std3_rules=False).split(".")
@@ -54,8 +53,6 @@ def readable_host(host: str) -> str:
     """
     if "xn--" not in host:
         return host
-    import idna
-
     try:
         return idna.decode(host)
     except UnicodeError:

@@ -5,7 +5,7 @@ import threading
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 from flask import Blueprint, Response, abort, request
@@ -20,7 +20,6 @@ from sdml.scoring.detector import as_posts, scores
 from sdml.scoring.results import as_record
 
 routes = Blueprint("api", __name__, url_prefix="/api/v1")
-Shape = TypeVar("Shape")
 # Threads share one core, so large requests at once would finish no sooner, and would each hold their clues.
 LARGE_BYTES = 100_000
 _ONE_LARGE_REQUEST = threading.Lock()
@@ -89,7 +88,7 @@ def describe() -> Response:
     return _reply(description())
 
 
-def _query(shape: type[Shape]) -> Shape:
+def _query[Shape](shape: type[Shape]) -> Shape:
     for name, values in request.args.lists():
         if len(values) > 1:
             abort(400, f"Give `{name[:40]}` only once.")
@@ -106,7 +105,7 @@ def _body() -> object:
         abort(400, f"The body is not valid JSON: {error}.")
 
 
-def _checked(value: object, shape: type[Shape], strict: bool = True) -> Shape:
+def _checked[Shape](value: object, shape: type[Shape], strict: bool = True) -> Shape:
     try:
         return msgspec.convert(value, shape, strict=strict)
     except (msgspec.ValidationError, UnicodeError) as error:
@@ -116,7 +115,7 @@ def _checked(value: object, shape: type[Shape], strict: bool = True) -> Shape:
 def _read_cursor(cursor: str) -> tuple[float, int] | None:
     try:
         return msgspec.json.decode(urlsafe_b64decode(f"{cursor}=="), type=_Cursor) if cursor else None
-    except (ValueError, msgspec.DecodeError):
+    except ValueError, msgspec.DecodeError:
         abort(400, "`cursor` must be the `next` of an earlier reply.")
 
 

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, literal_column, 
 from sdml.lists.entries import LabelledHits, ListEntry
 from sdml.store.state.lists.list_entries import entries, same_as
 from sdml.store.state.lists.list_hits import HAM, SPAM, hits
+lazy from sdml.lists.matching.needles import squeeze
 
 _OF_ENTRY = hits.c.entry == entries.c.id
 _LISTINGS = select(
@@ -78,8 +79,6 @@ def sizes(connection: Connection) -> dict[str, int]:
 
 
 def _holds(text: str) -> ColumnElement[bool]:
-    from sdml.lists.matching.needles import squeeze
-
     found = entries.c.value.contains(text, autoescape=True) | entries.c.who.like(text)
     # By its needles, "pills.example" also finds the regex pills\.example.
     return found | entries.c.needles.contains(squeeze(text)) if squeeze(text) else found

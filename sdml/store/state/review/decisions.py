@@ -52,7 +52,7 @@ class Seen(NamedTuple):
         return f"{self.site}/{self.id}"
 
     @classmethod
-    def of(cls, post: Post, label: Judgement | None = None) -> "Seen":
+    def of(cls, post: Post, label: Judgement | None = None) -> Seen:
         return cls(post.site or "", post.id or 0, post.text_hash, label)
 
 
