@@ -1,7 +1,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from contextlib import closing
 from hashlib import blake2b
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
+from forking import run_forked
 from hypothesis import settings
 
 ROOT = Path(__file__).parent.parent
@@ -78,7 +78,7 @@ class Sdml:
         return [sys.executable, "-m", "sdml", "--config", str(self.config), *map(str, args)]
 
     def __call__(self, *args, input=None, ok=True):
-        done = subprocess.run(self.command(*args), input=input, capture_output=True, text=True, timeout=300)
+        done = run_forked(self.command(*args), input or "")
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done
