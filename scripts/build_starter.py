@@ -27,6 +27,7 @@ PROBED = {
     "profile spam": "profile spam",
     "spammers' pages": "help lines and sales pitches",
     "invented spam": "help lines and sales pitches",
+    "invented spam title": "spam titles of today's kinds",
 }
 
 

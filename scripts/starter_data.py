@@ -115,7 +115,8 @@ def examples(corpus):
     for row in records(corpus, "seo-pages"):
         yield Example(as_post(row), "spammers' pages", fold_of(row["campaign"]))
     for number, post in enumerate(invented()):
-        yield Example(post, f"invented {post.label}", number // 8 % FOLDS)  # neighbours are of a kind
+        kind = "invented spam title" if post.label == "spam" and not post.body else f"invented {post.label}"
+        yield Example(post, kind, number // 8 % FOLDS)  # neighbours are of a kind
 
 
 def as_sample(some):

@@ -16,7 +16,7 @@ BORROWED = [0.1, 1.0]
 SITE_SMOOTHING = 1000
 # From so many words of a site's ham, the words that it uses count, and then those that it does not use.
 # Sooner, a few posts would pass for the site's whole subject.
-USUAL_FROM, UNUSUAL_FROM = 500, 5000
+USUAL_FROM, UNUSUAL_FROM = 500, 10_000
 KNOWN_FROM = 20  # a word is known once so many ordinary posts have it
 
 

@@ -50,8 +50,9 @@ def _keywords(link: Link) -> bool:
     return link.label is not None and 1 <= link.label.count(" ") <= 5 and not _POINTING.search(link.label)
 
 
-@feature("author's name in the domain", group="contact", start=2)
+@feature("author's name in the domain", group="contact", start=4.5)
 def own_domain(batch: Batch) -> Evidence:
+    """It starts at its log ratio in the training data: 51 of 2,439 spam, and 4 of 17,796 ordinary posts."""
     found = {}
     for each in batch.mentions:
         if each.kind == "domain" and (author := batch.readings[each.post].post.author):
@@ -92,7 +93,7 @@ def banner(batch: Batch) -> Evidence:
 FEATURES = (
     banner,
     link("link hidden in punctuation", 3, _hidden),
-    link("link whose label names another site", 4, _names_another_host),
+    link("link whose label names another site", 5, _names_another_host),
     link("link labelled with keywords", 0.3, _keywords),
     link("link to a front page", 0.5, lambda link: not link.path.strip("/#")),
     link("disguised link", 1, lambda link: link.form == "disguised"),

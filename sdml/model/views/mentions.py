@@ -1,5 +1,6 @@
 """The contacts in a batch of posts, with what is known of each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby, islice
@@ -16,6 +17,7 @@ from sdml.text.urls.popularity import popularities
 # A pitch is the text around a contact, in characters before and after its end.
 PITCH_BEFORE, PITCH_AFTER = 150, 15
 MOST_PITCHES = 3
+_REST_OF_A_WORD = re.compile(r"[a-zA-Z]{1,20}")
 
 
 class Mention(Struct, gc=False):
@@ -32,10 +34,16 @@ class Mention(Struct, gc=False):
 
     @property
     def pitch(self) -> str:
-        """It stays on the contact's side of the border between prose and code."""
+        """It is whole words, on the contact's side of the border between prose and code."""
         text, end = self.field.text, self.end
-        before, after = text[max(end - PITCH_BEFORE, 0) : end], text[end : end + PITCH_AFTER]
+        start = _word_end(text, end - PITCH_BEFORE) if end > PITCH_BEFORE else 0
+        before, after = text[start:end], text[end : _word_end(text, end + PITCH_AFTER)]
         return one_line(before.rpartition(CODE_FOLLOWS)[2] + after.partition(CODE_FOLLOWS)[0])
+
+
+def _word_end(text: str, place: int) -> int:
+    rest = _REST_OF_A_WORD.match(text, place)
+    return rest.end() if rest else place
 
 
 def mentions_in(readings: Sequence[Reading], likelihoods: Likelihoods) -> list[Mention]:
