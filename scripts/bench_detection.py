@@ -2,7 +2,7 @@
 
 python scripts/bench_detection.py CORPUS [--tasks titles posts mail] [--peers LinearSVC ...]
 
-The peers need `pip install '.[bench]'` and bogofilter.
+The peers need `pip install '.[bench]'` and bogofilter. Leave out, with --peers, any that will not install.
 """
 
 import argparse
