@@ -58,7 +58,7 @@ def main(corpus, folder):
     spam = np.array([post.label == "spam" for post in posts])
     sources = [{hit.source for hit in lists.matching(read(post))} for post in posts]
     hits = np.array([[source in found for source in IMPORTED_LISTS] for found in sources])
-    slope, *weights = LogisticRegression(C=100).fit(np.column_stack([odds, hits]), spam).coef_[0]
+    slope, *weights = LogisticRegression(alpha=0.01).fit(np.column_stack([odds, hits]), spam).coef_[0]
 
     print(f"{'list':24}{'spam hit':>9}{'ham hit':>9}{'fitted':>8}{'in use':>8}")
     for column, (source, rules) in enumerate(IMPORTED_LISTS.items()):

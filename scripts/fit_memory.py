@@ -80,7 +80,7 @@ def fit(streams, faintest):
     same, resemblance, age, contact = np.array(rows, float).T
     same, matched = same > 0, resemblance >= FITTED_FROM
     weights = np.where(same, 1 / same.mean(), 1 / (~same).mean())
-    model = LogisticRegression(C=100).fit(
+    model = LogisticRegression(alpha=0.01).fit(
         curve_features(resemblance, age)[matched], same[matched], weights[matched]
     )
     names = ("bias", "resemblance", "age")

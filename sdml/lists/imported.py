@@ -18,7 +18,7 @@ class ImportedList(NamedTuple):
 
 
 _TEXT: tuple[FieldName, ...] = ("title", "body")
-# scripts/fit_lists.py gives 3.0 for the bad keywords and 0.1 for the watched ones. The other lists hit too
+# scripts/fit_lists.py gives 3.2 for the bad keywords and 0.3 for the watched ones. The other lists hit too
 # little ham for a fit. docs/lists.md says how each weight follows from that.
 IMPORTED_LISTS = {
     "bad_keywords": ImportedList("listed keyword", "regex", (*_TEXT, "name"), 32, 3.0, whole_words=True),
