@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 from contextlib import closing
 from hashlib import blake2b
@@ -78,7 +79,11 @@ class Sdml:
         return [sys.executable, "-m", "sdml", "--config", str(self.config), *map(str, args)]
 
     def __call__(self, *args, input=None, ok=True):
-        done = run_forked(self.command(*args), input or "")
+        command = self.command(*args)
+        if input is None:
+            done = run_forked(command)
+        else:  # through a real pipe, which cannot be rewound and may pause
+            done = subprocess.run(command, input=input, capture_output=True, text=True, timeout=300)
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

@@ -18,12 +18,12 @@ _CONTEXT.set_forkserver_preload(["__main__", *LIBRARIES.split()])
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does before it imports NumPy
 
 
-def run_forked(command, input):
-    """Like `subprocess.run` for a command that starts with `python -m sdml`."""
+def run_forked(command):
+    """Like `subprocess.run` for a command that starts with `python -m sdml`, and is given no input."""
     with TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("in", "out", "err")]
-        for path, text in zip(streams, (input, "", ""), strict=True):
-            path.write_text(text)
+        for path in streams:
+            path.touch()
         process = _CONTEXT.Process(target=_run, args=(command[2:], streams, dict(os.environ)))
         process.start()
         process.join(300)
