@@ -2,7 +2,8 @@
 
 python scripts/bench_detection.py CORPUS [--tasks titles posts mail] [--peers LinearSVC ...]
 
-The peers need `pip install '.[bench]'` and bogofilter. Leave out, with --peers, any that will not install.
+The peers need `pip install '.[bench]'` and bogofilter. Vowpal Wabbit has no wheel for Python 3.15. If it
+will not compile, install the others by name and list them with --peers.
 """
 
 import argparse
