@@ -26,6 +26,8 @@ GROUPS = {
     "the site's own words": ": .*site",
     "passages": "^passage",
     "pitches": "^pitch",
+    "anchors": "^anchor",
+    "adverts": "^advert",
     "domains' popularity": "^(obscure|little-known|domain)",
     "phones, addresses, handles": "^(phone|email|handle)",
     "contacts seen in spam": "seen in spam",

@@ -40,6 +40,14 @@ def _some_letters(table):
     )
 
 
+def _broken(word, chance):
+    pieces = []
+    while len(word) > 3:
+        size = chance.randint(2, min(4, len(word) - 2))
+        pieces, word = [*pieces, word[:size]], word[size:]
+    return " ".join([*pieces, word])
+
+
 def in_code(post, innocent, chance):
     return replace(
         post, body=post.body and f"<pre><code>{html.escape(read_body(post.body).text)}</code></pre>"
@@ -70,6 +78,7 @@ DISGUISES = {
     "look-alike digits": _some_letters(DIGITS),
     "styled letters": _in_words(lambda word, chance: word.translate(BOLD)),
     "spaced letters": _in_words(lambda word, chance: f" {' '.join(word)} "),
+    "broken words": _in_words(_broken),
     "wrapped in code": in_code,
     "in code after prose": in_code_after_prose,
     "joined by code": beside_code,

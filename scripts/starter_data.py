@@ -19,13 +19,15 @@ from sdml.pipeline.sampling import read_sample
 from sdml.post import Post
 
 # Bots' link drops are many and easy. Spam that passes for a person's is what reaches Stack Exchange.
-# False alarms come from unseen sites, and from honest posts on spam's subjects.
+# False alarms come from unseen sites, and from honest posts on spam's subjects. Invented spam must not
+# outweigh the real.
 WEIGHTS = {
     "human-like comments": 2,
     "profile spam": 2,
     "spammers' pages": 4,
     "ordinary, unseen site": 3,
-    "invented ham": 3,
+    "invented ham": 2,
+    "invented spam": 0.5,
 }
 # These sites are split by time, to fit what a site's own words are worth. The others are left out whole, as
 # most of the network will be new to the starter.
@@ -46,7 +48,7 @@ SITE_FOLDS = {
 }
 # Spammers pad, so the starter is made to expect it. Reading each post as a whole too would halve the
 # speed of scoring, for 1% less loss.
-RECIPE = Recipe(padded_share=0.3, views=("title", "passage", "pitch"), free_bias=False)
+RECIPE = Recipe(padded_share=0.5, views=("title", "passage", "pitch", "anchor", "advert"), free_bias=False)
 LARGEST_BLOG = "eduardoboucas/popcorn"
 
 

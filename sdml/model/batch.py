@@ -8,20 +8,25 @@ import numpy as np
 
 from sdml.model.artifact import Fit
 from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.views.mending import mended
 from sdml.model.views.mentions import Mention, mentions_in, pitched
 from sdml.model.views.view import View, one_line
 from sdml.model.views.windows import Windows, is_long, passages, worst_windows
 from sdml.model.views.wording import Wording
 from sdml.post import Post
 from sdml.text.reading import BODY, TITLE, Reading
-from sdml.text.tokens import FAMILIES, WORD_FAMILIES
+from sdml.text.tokens import FAMILIES, STYLE_FAMILIES, WORD_FAMILIES, Families
 from sdml.text.words import Array
 
-LONGEST_WHOLE = 4000  # in characters
+# In characters. An advert of 700 missed more of the spammers' pages.
+LONGEST_WHOLE, LONGEST_ADVERT = 4000, 1500
 
 
 class Batch:
-    """A body is read by its words and pairs. The other views are also read by spelling and shape."""
+    """A body is read by its words and pairs, and the other views also by their shapes.
+
+    Spelling is the slowest to read. It is left out of passages and adverts, where it caught no more.
+    """
 
     def __init__(
         self,
@@ -32,7 +37,8 @@ class Batch:
         previews: Array | bool = False,
         threads: Sequence[Post] = (),
     ) -> None:
-        self.readings, self.likelihoods, self.fit, self.threads = readings, likelihoods, fit, threads
+        self.readings = mended(readings, likelihoods)
+        self.likelihoods, self.fit, self.threads = likelihoods, fit, threads
         self.size = len(readings)
         self.previews = np.broadcast_to(previews, self.size)  # whether each body is only its start
         self.kept: dict[object, Any] = {}
@@ -82,13 +88,32 @@ class Batch:
         """Each body's worst window, unless its words alone show it to be harmless."""
         view = self.body.view
         wanted = ~is_long(view.words) | (self.windows.sums >= self.fit.least_window)
-        return self._closely("passage", passages(view.words, self.windows, wanted), view.owners[wanted])
+        texts = passages(view.words, self.windows, wanted)
+        return self._closely("passage", texts, view.owners[wanted], STYLE_FAMILIES)
 
     @cached_property
     def pitch(self) -> Wording:
         """The text around a body's unfamiliar contacts."""
-        mentions = pitched(self.mentions)
+        mentions = self._pitched
         return self._closely("pitch", [each.pitch for each in mentions], [each.post for each in mentions])
+
+    @cached_property
+    def anchor(self) -> Wording:
+        """The label and the address of each link that has a pitch."""
+        mentions = [each for each in self._pitched if each.links]
+        return self._closely("anchor", [each.anchor for each in mentions], [each.post for each in mentions])
+
+    @cached_property
+    def advert(self) -> Wording:
+        """The start of each body with an unfamiliar contact.
+
+        Its corrections are fitted on such bodies alone, and so learn what sets an advert apart from a
+        citation. Fitted on all bodies, they gained nothing.
+        """
+        owners = sorted({each.post for each in self._pitched})
+        fields = [self.readings[post].body for post in owners]
+        texts = [each.text[: min(each.read_length, LONGEST_ADVERT)] for each in fields]
+        return self._closely("advert", texts, owners, STYLE_FAMILIES)
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -109,9 +134,15 @@ class Batch:
         parts: list[Wording] = [self.passage, self.pitch] if part == "passage" else [getattr(self, part)]
         return np.bincount(np.concatenate([each.view.owners for each in parts]), minlength=self.size) > 0
 
-    def _closely(self, name: str, texts: list[str], owners: list[int] | Array) -> Wording:
+    @cached_property
+    def _pitched(self) -> list[Mention]:
+        return pitched(self.mentions)
+
+    def _closely(
+        self, name: str, texts: list[str], owners: list[int] | Array, families: Families = FAMILIES
+    ) -> Wording:
         return Wording(
-            name, View(texts, owners, self.size, FAMILIES), self.likelihoods, self.fit.tokens, self._sites
+            name, View(texts, owners, self.size, families), self.likelihoods, self.fit.tokens, self._sites
         )
 
     def _having(self, field: int) -> list[int]:

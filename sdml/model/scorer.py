@@ -11,7 +11,7 @@ from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.score import Adviser, Score
 from sdml.model.weighing import explained, ratios_of
 from sdml.post import Post
-from sdml.text.reading import batches, read
+from sdml.text.reading import Reading, batches, read
 
 
 @dataclass(frozen=True)
@@ -34,16 +34,16 @@ class Scorer:
         for some in batches(posts):
             earlier = [*threads, *posts[: len(scores)]]
             readings = [read(post) for post in some]
-            scores += self._score(
-                Batch(readings, self.likelihoods, self.fit, previews=preview, threads=earlier), explain
-            )
+            batch = Batch(readings, self.likelihoods, self.fit, previews=preview, threads=earlier)
+            scores += self._score(readings, batch, explain)
         return scores
 
-    def _score(self, batch: Batch, explain: bool) -> list[Score]:
-        ratios, clues = explained(batch) if explain else (ratios_of(batch), [[] for _ in batch.readings])
+    def _score(self, readings: Sequence[Reading], batch: Batch, explain: bool) -> list[Score]:
+        """The advisers get the readings unmended, as their own entries were read."""
+        ratios, clues = explained(batch) if explain else (ratios_of(batch), [[] for _ in readings])
         odds = log_odds(self.prior, ratios)
         for adviser in self.advisers:
-            for index, clue in list(adviser.clues(batch.readings, odds)):
+            for index, clue in list(adviser.clues(readings, odds)):
                 odds[index] += clue.weight
                 clues[index].append(clue)
         return [

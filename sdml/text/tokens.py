@@ -8,10 +8,10 @@ import numpy as np
 from sdml.text.words import DIGIT, PUNCTUATION, UNSPACED, UPPER, Array, WordList, Words, combine, scramble
 
 # Stored counts are only valid for the tokens that made them. Raise this when a text's tokens change.
-TOKENIZER = 2
+TOKENIZER = 3
 
 # In word shapes these stand for themselves, which turns shapes into a picture of the grammar.
-_GRAMMAR_WORDS = """
+GRAMMAR_WORDS = """
 a about after all also an and any are as at be because been before being best between but by can could did
 do does don each for from get go good had has have he her here his how i if in into is it its just know like
 make many may me more most much must my need new no not now of on one only or other our out over s same she
@@ -56,7 +56,8 @@ def spellings(words: Words) -> Tokens:
 
 Families = dict[str, Callable[[Words], Tokens]]
 WORD_FAMILIES: Families = {"word": single_words, "pair": word_pairs}
-FAMILIES: Families = WORD_FAMILIES | {"shape": shapes, "spelling": spellings}
+STYLE_FAMILIES: Families = WORD_FAMILIES | {"shape": shapes}
+FAMILIES: Families = STYLE_FAMILIES | {"spelling": spellings}
 
 
 def _word_shapes(words: Words) -> Array:
@@ -73,7 +74,7 @@ def _word_shapes(words: Words) -> Array:
         [2, 10 + np.minimum(lengths, 10), 3, 4, 5],
         np.where((capitals == 1) & (initial == UPPER), 6, 7),
     ).astype(np.uint64) << np.uint64(16)
-    kept, _ = WordList.of(_GRAMMAR_WORDS).find(words)
+    kept, _ = WordList.of(GRAMMAR_WORDS).find(words)
     shape[kept] += words.keys[kept]
     return shape
 

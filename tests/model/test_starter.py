@@ -91,6 +91,26 @@ def test_a_spam_answer_is_caught_in_disguise(judge, body):
     assert judge(kind="answer", title="Why does my printer stall?", body=body).verdict == "spam"
 
 
+@pytest.mark.parametrize("field", ["title", "body"])
+def test_words_that_are_broken_by_spaces_are_read_whole(judge, field):
+    score = judge(
+        **{field: "Nat ural wei ght lo ss pi lls th at bu rn bel ly fat, ord er yo ur fr ee bot tle"}
+    )
+    assert score.verdict == "spam"
+    assert {"weight", "pills"} <= {clue.text for clue in score.clues}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tom may be at sea, Ann can not go in to bat, Sam ran out, Kim saw red ants eat ten figs",
+        "Eu ja li o log mas nao sei por que ele da erro ao ler um CSV de mil kb",
+    ],
+)
+def test_short_words_that_join_by_chance_are_left_apart(judge, text):
+    assert "disguised letters" not in {clue.kind for clue in judge(body=text).clues}
+
+
 @pytest.mark.parametrize("before", [0, 5, 10])
 def test_an_advert_with_no_one_damning_phrase_is_caught_in_padding(judge, before):
     advert = (
@@ -225,7 +245,8 @@ def link(address, label):
 def test_a_link_to_an_obscure_domain_counts_for_more_than_one_to_a_popular_domain(judge):
     obscure, popular = (
         judge(kind="answer", body=f'<p>It is explained on <a href="https://{host}/guide">this page</a>.</p>')
-        for host in ("quillomatic.com", "learn.microsoft.com")  # one ending, so that only popularity differs
+        # Ordinary posts link to neither, and they share an ending, so that only popularity differs.
+        for host in ("quillomatic.com", "trivago.com")
     )
     assert clues_of(obscure)["obscure domain"].text == "quillomatic.com"
     assert clues_of(obscure)["obscure domain"].weight > 1
@@ -255,6 +276,10 @@ def test_only_a_picture_on_the_networks_own_host_speaks_for_the_link_on_it(judge
         ("link hidden in punctuation", {"body": link("https://quillomatic.example/a", ".")}),
         (
             "link whose label names another site",
+            {"body": link("https://quillomatic.example/a", "www.inkwellery.com")},
+        ),
+        (
+            "link that passes for a well-known site",
             {"body": link("https://quillomatic.example/a", "www.microsoft.com")},
         ),
         (
@@ -369,8 +394,7 @@ def test_the_top_clues_of_real_flags_are_reasons(starter, real_data):
 
 def test_the_cases_from_bug_reports_get_their_verdicts(starter, real_data):
     cases = map(json.loads, (real_data / "cases/reports.jsonl").read_text("utf-8").splitlines())
-    # Words that are broken by spaces, as in "ch eap", are not put together again.
-    cases = [case for case in cases if "setup" not in case and case["note"] != "words broken by spaces"]
+    cases = [case for case in cases if "setup" not in case]
     scores = starter.score([msgspec.convert(case, Post) for case in cases])
     assert [score.verdict == "spam" for score in scores] == [case["expect"] == "spam" for case in cases]
 

@@ -11,8 +11,6 @@ from sdml.model.counts.tables import PLACE_BITS
 from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array, name_keys
 
-# A field borrows at most this many titles' or bodies' worth of tokens from the other field.
-BORROWED = [0.1, 1.0]
 SITE_SMOOTHING = 1000
 # From so many words of a site's ham, the words that it uses count, and then those that it does not use.
 # Sooner, a few posts would pass for the site's whole subject.
@@ -55,9 +53,8 @@ class Likelihoods:
         shares, sizes, seen = [], [], np.zeros(len(counts))
         for label in (0, 1):
             own, other = 2 * field + label, 2 * (1 - field) + label
-            borrowed = min(
-                1, BORROWED[field] * max(totals[2 * field], totals[2 * field + 1]) / max(totals[other], 1)
-            )
+            # A field borrows from the other field, up to as many tokens as its own larger class has.
+            borrowed = min(1, max(totals[2 * field], totals[2 * field + 1]) / max(totals[other], 1))
             sizes.append(max(totals[own] + borrowed * totals[other], 1))
             count = counts[:, own] + borrowed * counts[:, other]
             seen = seen + count

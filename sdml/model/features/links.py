@@ -10,10 +10,8 @@ from sdml.model.features.feature import Evidence, Feature, feature
 from sdml.model.views.mentions import Mention
 from sdml.text.urls.hosts import registered_domain
 from sdml.text.urls.links import Link, named_host
-from sdml.text.urls.popularity import WELL_KNOWN
+from sdml.text.urls.popularity import LARGE, WELL_KNOWN, popularities
 
-_INSTITUTION = re.compile(r"\.(edu|gov|ac|org)(\.\w\w)?$")
-_DOCUMENT = re.compile(r"\.(pdf|png|jpe?g|gif|txt|zip)$")
 _POINTING = re.compile(r"\b(this|here)\b", re.IGNORECASE)
 _NO_LETTER = re.compile(r"[\W_\d]")
 _UPLOADS = "i.sstatic.net", "i.stack.imgur.com"
@@ -40,9 +38,16 @@ def _hidden(link: Link) -> bool:
     return link.label is not None and not any(map(str.isalnum, link.label))
 
 
-def _names_another_host(link: Link) -> bool:
+def _other_site(link: Link) -> str | None:
+    """The domain that a link's label names, unless the link leads there."""
     host = link.label and "." in link.label and named_host(link.label)
-    return bool(host and registered_domain(host) != link.domain)
+    return domain if host and (domain := registered_domain(host)) != link.domain else None
+
+
+def _impersonates(link: Link) -> bool:
+    """An honest label may name a small site's old address. In the training data, none names a large site."""
+    named = _other_site(link)
+    return bool(named and popularities([named])[0] >= LARGE)
 
 
 def _keywords(link: Link) -> bool:
@@ -93,16 +98,12 @@ def banner(batch: Batch) -> Evidence:
 FEATURES = (
     banner,
     link("link hidden in punctuation", 3, _hidden),
-    link("link whose label names another site", 5, _names_another_host),
+    link("link whose label names another site", 5, _other_site),
+    link("link that passes for a well-known site", 2, _impersonates),
+    # The starter does as well without these two, but a small corpus makes up to a tenth more errors.
     link("link labelled with keywords", 0.3, _keywords),
     link("link to a front page", 0.5, lambda link: not link.path.strip("/#")),
     link("disguised link", 1, lambda link: link.form == "disguised"),
-    link(
-        "link to a picture or a document",
-        -0.5,
-        lambda link: link.form == "image" or _DOCUMENT.search(link.path),
-    ),
-    link("link to an institution", -0.5, lambda link: _INSTITUTION.search(link.domain)),
     mention(
         "link at the very end",
         0.5,

@@ -83,7 +83,7 @@ def _for_spam(name: str, group: str, start: float, part: Part, compute: Compute)
         return compute(batch).above_zero().times(part(batch).familiarity * batch.lacks_contact)
 
     yield Feature(name, group, start, with_contact)
-    if not name.startswith("pitch"):  # which always has a contact
+    if not name.startswith(("pitch", "anchor", "advert")):  # which always have a contact
         yield Feature(f"{name}, with no contact", group, start, alone)
 
 
@@ -142,6 +142,8 @@ FEATURES = (
     *site_features("passage", "passage"),
     *correction_features("pitch", "passage"),
     *site_features("pitch", "passage"),
+    *correction_features("anchor", "passage"),
+    *correction_features("advert", "body"),
     adaptation("title"),
     adaptation("body"),
     preview,

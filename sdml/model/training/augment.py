@@ -59,7 +59,7 @@ class Augmenter:
         bodies += runs
         runs += self._runs([row for row in ham if row.shape == 1], []) if runs else ()
         paired = list(self._paired(titles, bodies, [row for row in ham if row.shape == 3]))
-        made = [*runs, *paired, *self._padded(bodies, covers), *self._with_code(bodies, covers)]
+        made = [*runs, *paired, *self._padded(bodies, covers)]
         for some in (ham, spam + paired):
             made += self._parts([row for row in some if row.shape == 3])
         return self._real + made
@@ -134,16 +134,6 @@ class Augmenter:
                 padding[0].reading.post, body="\n".join(parts), author=None, question_id=None, id=None
             )
             yield self._rewritten(row._replace(origin="padded"), post)
-
-    def _with_code(self, bodies: Sequence[Row], covers: Sequence[Row]) -> Iterator[Row]:
-        """Few corpora have spam with code in it, but pasting some in must not be enough to pass."""
-        blocks = [row.reading.body.text[row.reading.body.prose_length + 1 :] for row in covers]
-        blocks = [block for block in blocks if block]
-        for row in self._drawn(bodies, self._padded_share / 2) if blocks else ():
-            body = (
-                f"{row.reading.post.body}<pre><code>{html.escape(self._chance.choice(blocks))}</code></pre>"
-            )
-            yield self._rewritten(row._replace(origin="padded"), replace(row.reading.post, body=body))
 
     def _parts(self, questions: Sequence[Row]) -> Iterator[Row]:
         """A question's title alone, its body alone, and its preview."""

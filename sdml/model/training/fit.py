@@ -28,7 +28,7 @@ from sdml.text.words import Array
 STEPS = 5
 # Only the start of a long body is fitted on, so that no post outweighs many.
 MOST_WINDOWS = 12
-# The share of long ordinary bodies whose passage is not read, which saves a fifth of the time.
+# The share of long ordinary bodies whose passage is not read, for speed. At 0.9, errors rose by 2%.
 UNREAD_SHARE = 0.7
 
 Advance = Callable[[int], None]
@@ -40,7 +40,9 @@ class Recipe(NamedTuple):
     free_bias: bool  # whether a text may start above the prior
 
 
-FOR_ANY_CORPUS = Recipe(padded_share=0.02, views=("title", "whole", "passage", "pitch"), free_bias=True)
+FOR_ANY_CORPUS = Recipe(
+    padded_share=0.02, views=("title", "whole", "passage", "pitch", "anchor", "advert"), free_bias=True
+)
 
 
 class _Fold(NamedTuple):

@@ -24,6 +24,9 @@ SMALLEST_WEIGHT = 0.003
 FEW_ROWS = 2000
 # The support vector machine's C. On later titles, 0.004 made a tenth more errors, and 0.05 about as many.
 LOOSENESS = 0.02
+# How much freer a token is for being rare, and for leaning to one class. Powers of 1 and 0 made 5% more
+# errors. A whole text's tokens take their leaning in full, which makes a tenth fewer on mail and comments.
+RARITY_POWER, RATIO_POWER = 1.5, 0.5
 # The log odds that its margin stands for.
 MARGIN = 4
 
@@ -48,7 +51,7 @@ class _Problem(NamedTuple):
     spam: Array
     weight: Array
     fold: Array
-    with_ratios: bool  # whether likelihood ratios are wanted too, and guide the corrections
+    with_ratios: bool  # whether likelihood ratios are wanted too
 
 
 def presence(found: Distinct, scales: Array) -> Presence:
@@ -121,7 +124,8 @@ def _fit_without(problem: _Problem, held: int) -> Array:
     ham_shares, spam_shares = toward_neutral(in_ham / in_family(in_ham), in_spam / in_family(in_spam), seen)
     ratios = np.log(spam_shares / ham_shares)
     # The further a token is scaled up, the further its weight can move.
-    scales = (1 + np.log((weight.sum() + 1) / (seen + 1))) * abs(ratios) ** problem.with_ratios
+    rarity = 1 + np.log((weight.sum() + 1) / (seen + 1))
+    scales = rarity**RARITY_POWER * abs(ratios) ** (1 if problem.with_ratios else RATIO_POWER)
     scales *= np.sqrt(in_family(seen) / in_family(seen * scales**2))  # no family outweighs another
     matrix.data = matrix.data * scales[matrix.indices]
     machine = LinearSVC(C=LOOSENESS, dual=True, tol=0.1, max_iter=300, random_state=0, intercept_scaling=5)

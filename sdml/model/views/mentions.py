@@ -16,7 +16,7 @@ from sdml.text.urls.popularity import popularities
 
 # A pitch is the text around a contact, in characters before and after its end.
 PITCH_BEFORE, PITCH_AFTER = 150, 15
-MOST_PITCHES = 3
+MOST_PITCHES = 3  # with 1, five points less of the padded spam stayed caught
 _REST_OF_A_WORD = re.compile(r"[a-zA-Z]{1,20}")
 
 
@@ -39,6 +39,11 @@ class Mention(Struct, gc=False):
         start = _word_end(text, end - PITCH_BEFORE) if end > PITCH_BEFORE else 0
         before, after = text[start:end], text[end : _word_end(text, end + PITCH_AFTER)]
         return one_line(before.rpartition(CODE_FOLLOWS)[2] + after.partition(CODE_FOLLOWS)[0])
+
+    @property
+    def anchor(self) -> str:
+        link = self.links[0]
+        return one_line(f"{link.label or ''} {link.target}"[:PITCH_BEFORE])
 
 
 def _word_end(text: str, place: int) -> int:
