@@ -40,6 +40,16 @@ def test_a_small_corpus_gives_a_working_model_whose_words_plain_sql_can_read(own
     assert table["printer"][2] > table["printer"][3] > 0
 
 
+@pytest.mark.parametrize(("givers", "least", "most"), [(("spam",), 1, 9), (("spam", "ham"), 0, 0.5)])
+def test_a_phone_number_counts_only_where_honest_posts_give_fewer(own, givers, least, most):
+    def signed(post):
+        return post | {"body": f"{post['body']}<p>Phone: +1 212 555 {post['id']:04}</p>"}
+
+    train(own, [signed(post) if post["label"] in givers else post for post in corpus(60, 200)])
+    [score] = scores(own, [signed(next(post for post in FRESH if post["label"] == "spam"))], "--explain")
+    assert least <= sum(clue["weight"] for clue in score["clues"] if clue["kind"] == "phone") < most
+
+
 def test_a_site_given_as_a_link_scores_as_its_host_does(sdml):
     post = [{"title": "Why do muscle and skin cells need protein?"}]
     plain, link = (
