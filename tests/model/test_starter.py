@@ -254,6 +254,14 @@ def test_a_link_to_an_obscure_domain_counts_for_more_than_one_to_a_popular_domai
     assert obscure.verdict != "spam"
 
 
+def test_a_links_label_is_read_without_its_disguise(judge):
+    plain, hidden = (
+        {clue.text: clue.weight for clue in judge(body=link("https://quillomatic.example/", label)).clues}
+        for label in ("cheap essay help", "cheap \u202eessay \u200bhelp")
+    )
+    assert hidden == approx(plain)
+
+
 def test_how_an_address_starts_changes_no_score(judge):
     starts = "http://", "https://", "https://www."
     scores = [judge(kind="answer", body=link(f"{start}quillomatic.example/a", "this")) for start in starts]

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.views.view import one_line
+from sdml.text.folding import unmask
 from sdml.text.markup import CODE_FOLLOWS
 from sdml.text.reading import Field, Reading
 from sdml.text.urls.links import Link
@@ -43,7 +44,7 @@ class Mention(Struct, gc=False):
     @property
     def anchor(self) -> str:
         link = self.links[0]
-        return one_line(f"{link.label or ''} {link.target}"[:PITCH_BEFORE])
+        return one_line(unmask(f"{link.label or ''} {link.target}"[:PITCH_BEFORE])[0])
 
 
 def _word_end(text: str, place: int) -> int:
