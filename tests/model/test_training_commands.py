@@ -90,8 +90,8 @@ def test_own_posts_add_to_the_starters_counts_and_keep_its_weights(sdml):
     before = words(sdml)
     train(sdml, corpus())
     after = words(sdml)
-    assert "zentrova" not in before
-    assert after["zentrova"][1] > 0
+    assert "maxolyn" not in before
+    assert after["maxolyn"][1] > 0
     assert after["printer"][0] > before["printer"][0]
     assert [(model["active"], model["own_weights"]) for model in sdml.json("models")] == [
         (True, False),
