@@ -25,7 +25,7 @@ LONGEST_WHOLE, LONGEST_ADVERT = 4000, 1500
 class Batch:
     """A body is read by its words and pairs, and the other views also by their shapes.
 
-    Spelling is the slowest to read. It is left out of passages and adverts, where it caught no more.
+    Spelling is the slowest to read. It is left out of passages and adverts, where it gained 1% at most.
     """
 
     def __init__(
@@ -108,7 +108,7 @@ class Batch:
         """The start of each body with an unfamiliar contact.
 
         Its corrections are fitted on such bodies alone, and so learn what sets an advert apart from a
-        citation. Fitted on all bodies, they gained nothing.
+        citation. Fitted on all bodies, they gained much less.
         """
         owners = sorted({each.post for each in self._pitched})
         fields = [self.readings[post].body for post in owners]
