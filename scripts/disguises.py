@@ -17,6 +17,8 @@ def main(argv):
         print(line.strip().split(','))
     return 0
 </code></pre>"""
+PAGES = "www.facebook.com/", "sites.google.com/view/", "medium.com/@", "www.youtube.com/@", "github.com/"
+_ADDRESS = re.compile(r"https?://(?:www\.)?([\w-]+)[\w.-]*")
 _WORD_IN_TEXT = re.compile(r"<[^>]*>|https?://\S+|&\w+;|([A-Za-z]{3,})")
 
 
@@ -46,6 +48,12 @@ def _broken(word, chance):
         size = chance.randint(2, min(4, len(word) - 2))
         pieces, word = [*pieces, word[:size]], word[size:]
     return " ".join([*pieces, word])
+
+
+def on_shared_hosts(post, innocent, chance):
+    """Each link leads to a page named after its domain, on a host that ordinary posts link to."""
+    start = chance.choice(PAGES)
+    return replace(post, body=post.body and _ADDRESS.sub(rf"https://{start}\1", post.body))
 
 
 def in_code(post, innocent, chance):
@@ -79,6 +87,7 @@ DISGUISES = {
     "styled letters": _in_words(lambda word, chance: word.translate(BOLD)),
     "spaced letters": _in_words(lambda word, chance: f" {' '.join(word)} "),
     "broken words": _in_words(_broken),
+    "on shared hosts": on_shared_hosts,
     "wrapped in code": in_code,
     "in code after prose": in_code_after_prose,
     "joined by code": beside_code,

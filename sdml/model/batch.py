@@ -10,22 +10,26 @@ from sdml.model.artifact import Fit
 from sdml.model.counts.likelihoods import Likelihoods
 from sdml.model.views.mending import mended
 from sdml.model.views.mentions import Mention, mentions_in, pitched
+from sdml.model.views.paragraphs import without_addresses
 from sdml.model.views.view import View, one_line
 from sdml.model.views.windows import Windows, is_long, passages, worst_windows
 from sdml.model.views.wording import Wording
 from sdml.post import Post
 from sdml.text.reading import BODY, TITLE, Reading
-from sdml.text.tokens import FAMILIES, STYLE_FAMILIES, WORD_FAMILIES, Families
+from sdml.text.tokens import FAMILIES, SINGLE_WORDS, STYLE_FAMILIES, Families
 from sdml.text.words import Array
 
 # In characters. An advert of 700 missed more of the spammers' pages.
 LONGEST_WHOLE, LONGEST_ADVERT = 4000, 1500
+# The views that only a post with an unfamiliar contact has.
+WITH_A_CONTACT = "pitch", "anchor", "advert"
 
 
 class Batch:
-    """A body is read by its words and pairs, and the other views also by their shapes.
+    """A body is read by its words alone, and its suspect parts also by their pairs and shapes.
 
-    Spelling is the slowest to read. It is left out of passages and adverts, where it gained 1% at most.
+    The pairs of every body gained under 2%, for an eighth of the time. Spelling is the slowest to read, and
+    is left out of passages, pitches and adverts, where it gained 1% at most.
     """
 
     def __init__(
@@ -58,7 +62,7 @@ class Batch:
             [each.text for each in fields],
             owners,
             self.size,
-            WORD_FAMILIES,
+            SINGLE_WORDS,
             [each.read_length for each in fields],
         )
         return Wording("body", view, self.likelihoods, self.fit.tokens, self._sites)
@@ -71,31 +75,31 @@ class Batch:
             one_line(
                 f"{each.title.text * title} {each.body.text[: each.body.read_length * body]}"[:LONGEST_WHOLE]
             )
-            for each in self.readings
+            for each in (self.readings if self.fit.whole else ())
         ]
-        return self._closely("whole", texts, np.arange(self.size))
+        return self._closely("whole", texts, np.arange(len(texts)))
 
     @cached_property
     def windows(self) -> Windows:
         view = self.body.view
-        at_words = (
-            each.take(view.found[family].token_at) for family, each in self.body.token_corrections.items()
-        )
-        return worst_windows(view.words, sum(at_words, np.zeros(len(view.words.keys))))
+        found = view.found["word"]
+        weights = self.body.token_corrections.get("word", np.zeros(len(found.keys)))
+        return worst_windows(view.words, weights.take(found.token_at))
 
     @cached_property
     def passage(self) -> Wording:
-        """Each body's worst window, unless its words alone show it to be harmless."""
+        """The paragraph of each body's worst window, unless its words alone show it to be harmless."""
         view = self.body.view
         wanted = ~is_long(view.words) | (self.windows.sums >= self.fit.least_window)
-        texts = passages(view.words, self.windows, wanted)
+        texts = passages(view, self.windows, wanted)
         return self._closely("passage", texts, view.owners[wanted], STYLE_FAMILIES)
 
     @cached_property
     def pitch(self) -> Wording:
-        """The text around a body's unfamiliar contacts."""
+        """The paragraphs of a body's unfamiliar contacts."""
         mentions = self._pitched
-        return self._closely("pitch", [each.pitch for each in mentions], [each.post for each in mentions])
+        texts, owners = [each.pitch for each in mentions], [each.post for each in mentions]
+        return self._closely("pitch", texts, owners, STYLE_FAMILIES)
 
     @cached_property
     def anchor(self) -> Wording:
@@ -112,13 +116,13 @@ class Batch:
         """
         owners = sorted({each.post for each in self._pitched})
         fields = [self.readings[post].body for post in owners]
-        texts = [each.text[: min(each.read_length, LONGEST_ADVERT)] for each in fields]
+        texts = [without_addresses(each.text[: min(each.read_length, LONGEST_ADVERT)]) for each in fields]
         return self._closely("advert", texts, owners, STYLE_FAMILIES)
 
     @cached_property
     def mentions(self) -> list[Mention]:
         """The unfamiliar contacts: those that no more ordinary posts have than spam posts do."""
-        return [each for each in mentions_in(self.readings, self.likelihoods) if each.in_ham <= each.in_spam]
+        return [each for each in mentions_in(self.readings, self.likelihoods) if not each.is_familiar]
 
     @cached_property
     def lacks_contact(self) -> Array:

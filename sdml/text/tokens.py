@@ -8,7 +8,7 @@ import numpy as np
 from sdml.text.words import DIGIT, PUNCTUATION, UNSPACED, UPPER, Array, WordList, Words, combine, scramble
 
 # Stored counts are only valid for the tokens that made them. Raise this when a text's tokens change.
-TOKENIZER = 3
+TOKENIZER = 4
 
 # In word shapes these stand for themselves, which turns shapes into a picture of the grammar.
 GRAMMAR_WORDS = """
@@ -55,7 +55,8 @@ def spellings(words: Words) -> Tokens:
 
 
 Families = dict[str, Callable[[Words], Tokens]]
-WORD_FAMILIES: Families = {"word": single_words, "pair": word_pairs}
+SINGLE_WORDS: Families = {"word": single_words}
+WORD_FAMILIES: Families = SINGLE_WORDS | {"pair": word_pairs}
 STYLE_FAMILIES: Families = WORD_FAMILIES | {"shape": shapes}
 FAMILIES: Families = STYLE_FAMILIES | {"spelling": spellings}
 

@@ -23,7 +23,7 @@ def mention(name: str, start: float, test: Callable[[Mention], object]) -> Featu
 
 @once
 def least_known(batch: Batch) -> dict[int, Mention]:
-    linked = (each for each in batch.mentions if each.links)
+    linked = (each for each in batch.mentions if each.links and not each.on_usual_host)
     return {each.post: each for each in sorted(linked, key=lambda each: -each.popularity)}
 
 
@@ -58,14 +58,21 @@ def no_contact(batch: Batch) -> Evidence:
     return Evidence((batch.lacks_contact & ~batch.previews).astype(float))
 
 
+@feature("links only to hosts that ordinary posts use", group="contact", start=-0.5)
+def usual_hosts(batch: Batch) -> Evidence:
+    others = {each.post for each in batch.mentions if not each.on_usual_host}
+    return Evidence.found(batch.size, {each.post: "" for each in batch.mentions if each.post not in others})
+
+
 FEATURES = (
     domain("obscure domain", 2, range(OBSCURE, VISITED)),
     domain("little-known domain", 1, range(VISITED, LARGE)),
     domain("domain that ordinary posts do not link to", 0.3, range(LARGE, FAMOUS + 1)),
-    mention("page on a shared host", 0.3, lambda each: each.kind == "link"),
+    mention("page on a shared host", 0.3, lambda each: each.kind == "link" and not each.on_usual_host),
     mention("phone", 4, lambda each: each.kind == "phone"),
     mention("email", 2, lambda each: each.kind == "email"),
     mention("handle", 4, lambda each: each.kind == "handle"),
+    usual_hosts,
     seen_in_spam,
     no_contact,
 )

@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from sdml.model.batch import Batch, once
-from sdml.model.counts.tables import PLACE_BITS
+from sdml.model.counts.tables import PLACE_BITS, Table
 from sdml.model.features.feature import Evidence, feature
 from sdml.model.views.wording import Wording
 from sdml.post import Post
@@ -22,7 +22,6 @@ MOST_EARLIER = 30
 # A copy has this share of its word pairs, and at least so many, from one earlier post.
 COPIED_SHARE, FEWEST_COPIED = 0.6, 12
 PIECE = 20  # characters
-_POST_BITS = np.uint64(64) - PLACE_BITS
 
 
 def _rarity(wording: Wording) -> Array:
@@ -36,17 +35,19 @@ def _relevance(batch: Batch) -> Array:
     posts = [reading.post for reading in batch.readings]
     answers = [index for index, post in enumerate(posts) if post.kind == "answer" and post.title]
     titles = Words([(posts[index].title or "")[:300] for index in answers])
-    asked = np.array(answers, np.uint64).take(titles.text) << _POST_BITS | titles.keys >> PLACE_BITS
     view = batch.body.view
     found = view.found["word"]
     is_answer = np.bincount(np.array(answers, int), minlength=batch.size) > 0
-    telling = np.flatnonzero(
-        (_rarity(batch.body) > 0.5).take(found.token) & is_answer[view.owners].take(found.text)
+    # Each telling word of the bodies by its number from 1, and then each as one number with its post.
+    tokens = len(found.keys) + 1
+    numbers = Table(found.keys, np.arange(1, tokens) * (_rarity(batch.body) > 0.5)).get(
+        titles.keys >> PLACE_BITS
     )
-    owners = view.owners.take(found.text.take(telling))
-    shared = np.isin(
-        owners.astype(np.uint64) << _POST_BITS | found.keys.take(found.token.take(telling)), asked
-    )
+    asked = np.sort((np.array(answers, int).take(titles.text) * tokens + numbers).compress(numbers > 0))
+    entries = np.flatnonzero((np.bincount(numbers, minlength=tokens)[1:] > 0).take(found.token))
+    owners = view.owners.take(found.text.take(entries))
+    said = owners * tokens + found.token.take(entries) + 1
+    shared = asked.take(np.searchsorted(asked, said), mode="clip") == said
     relevance: Array = (is_answer & batch.has("body")) * np.where(
         np.bincount(owners[shared], minlength=batch.size), 1, -1
     )

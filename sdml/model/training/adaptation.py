@@ -79,6 +79,7 @@ def _see_fold(counts: Counts, fit: Fit, sample: Sample, fold: Array) -> list[_Se
                     view.by_post(view.scales[family]),
                 )
                 for family in WORD_FAMILIES
+                if family in view.found
             }
             for view in (batch.title.view, batch.body.view)
         ]

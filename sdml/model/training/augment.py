@@ -6,6 +6,7 @@ come in every shape, the model learns the shape and not the spam.
 
 import html
 import random
+import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -22,15 +23,18 @@ MOST_MADE = 500  # rows of each origin, in a fold
 # This share of posts is fitted without its site, or without its question, as files often come.
 BARE_SHARE = 0.15
 RUN_SHARE = 0.4  # what runs of spam titles weigh beside the real spam bodies
+# What spam with its links moved to shared hosts weighs. Without it, 12 points less of such spam is caught.
+MOVED_SHARE = 0.1
 # How often a run of spam titles gets a link, a phone number or neither.
 RUN_CONTACTS, PHONE_CHARACTERS = (0.65, 0.2, 0.15), 16
+_ADDRESS = re.compile(r"https?://(?:www\.)?([\w-]+)[\w.-]*")
 
 
 class Row(NamedTuple):
     reading: Reading
     spam: bool
     weight: float = 1
-    origin: Literal["real", "run", "part", "paired", "padded", "preview"] = "real"
+    origin: Literal["real", "run", "moved", "part", "paired", "padded", "preview"] = "real"
     post: int = -1  # its index in the sample, if it is real
 
     @property
@@ -59,7 +63,7 @@ class Augmenter:
         bodies += runs
         runs += self._runs([row for row in ham if row.shape == 1], []) if runs else ()
         paired = list(self._paired(titles, bodies, [row for row in ham if row.shape == 3]))
-        made = [*runs, *paired, *self._padded(bodies, covers)]
+        made = [*runs, *paired, *self._padded(bodies, covers), *self._moved(bodies, covers)]
         for some in (ham, spam + paired):
             made += self._parts([row for row in some if row.shape == 3])
         return self._real + made
@@ -134,6 +138,16 @@ class Augmenter:
                 padding[0].reading.post, body="\n".join(parts), author=None, question_id=None, id=None
             )
             yield self._rewritten(row._replace(origin="padded"), post)
+
+    def _moved(self, bodies: Sequence[Row], covers: Sequence[Row]) -> Iterator[Row]:
+        """Spam that links to pages on the shared hosts that ham links to, which would otherwise excuse it."""
+        links = (link for row in covers for link in row.reading.body.links if link.form != "image")
+        hosts = sorted({link.host for link in links if link.contact.startswith("link:")})
+        linking = [row for row in bodies if row.reading.body.links and hosts]
+        for row in self._drawn(linking, MOVED_SHARE):
+            post = row.reading.post
+            body = _ADDRESS.sub(rf"https://{self._chance.choice(hosts)}/\1", post.body or "")
+            yield self._rewritten(row._replace(origin="moved"), replace(post, body=body))
 
     def _parts(self, questions: Sequence[Row]) -> Iterator[Row]:
         """A question's title alone, its body alone, and its preview."""

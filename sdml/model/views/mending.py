@@ -3,11 +3,13 @@
 import re
 from collections.abc import Sequence
 from itertools import islice
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from sdml.model.counts.likelihoods import KNOWN_FROM, Likelihoods
 from sdml.model.counts.tables import PLACE_BITS
+from sdml.model.views.paragraphs import without_addresses
 from sdml.text.reading import Field, Reading
 from sdml.text.tokens import GRAMMAR_WORDS
 from sdml.text.words import Words
@@ -15,28 +17,29 @@ from sdml.text.words import Words
 # Only a text whose start is this full of spaces is looked at. At 5.2, that takes half as long again.
 START, CHARACTERS_A_SPACE = 200, 4.8
 MOST_RUNS, MOST_PIECES = 50, 5
-# Chance joins "be at" and "in to" too, but took this share of the words from no honest post in 60,000.
-LEAST_JOINED = 1 / 3
+# Chance joins "be at" and "in to" too, but took this share of the words from no honest post in 62,000.
+LEAST_JOINED = 0.2
 _RUN = re.compile(r"(?<![^\s(\"'])[A-Za-z]{1,20}+(?: [A-Za-z]{1,20}+(?![^\s)\"']\w)){1,100}+")
+_TWO_LETTERS = re.compile(r"(?<!\S)[a-z]{2}(?!\S)")
 _GRAMMAR = frozenset(GRAMMAR_WORDS.split())
 
 
 def mended(readings: Sequence[Reading], likelihoods: Likelihoods) -> list[Reading]:
-    return [
-        replace(each, title=_mended(each.title, likelihoods), body=_mended(each.body, likelihoods))
-        if _looks_broken(each.title.text) or _looks_broken(each.body.text)
-        else each
-        for each in readings
-    ]
+    result = list(readings)
+    for name in ("title", "body"):
+        for index, field in enumerate(map(attrgetter(name), readings)):
+            if _looks_broken(field.text):
+                result[index] = replace(result[index], **{name: _mended(field, likelihoods)})
+    return result
 
 
 def _looks_broken(text: str) -> bool:
     """Its words are short, and not because they are "is" and "of", or a formula's signs."""
-    start = text[:START]
+    start = without_addresses(text[:START])
     if start.count(" ") * CHARACTERS_A_SPACE <= len(start):
         return False
-    pieces = start.lower().split()
-    return sum(piece.isalpha() and piece not in _GRAMMAR for piece in pieces) > max(0.6 * len(pieces), 5)
+    stubs = sum(piece not in _GRAMMAR for piece in _TWO_LETTERS.findall(start.lower()))
+    return stubs > max(1, start.count(" ") / 10)
 
 
 def _mended(field: Field, likelihoods: Likelihoods) -> Field:

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from sdml.model.counts.tables import Distinct, Table, distinct, run_sums
 from sdml.model.features.feature import Evidence, Owned, Unnamed
-from sdml.text.tokens import Families
+from sdml.text.tokens import Families, Tokens
 from sdml.text.words import Array, Words
 
 LONGEST_CLUE = 60
@@ -31,20 +32,42 @@ class View:
         families: Families,
         lengths: Sequence[int] = (),
     ) -> None:
-        self.owners, self.posts, self.words = np.array(owners, int), posts, Words(texts)
-        self.tokens = {family: tokenize(self.words) for family, tokenize in families.items()}
-        self.found = {family: distinct(tokens.keys, tokens.text) for family, tokens in self.tokens.items()}
-        if lengths:
-            counted = self.words.starts <= (self.words.borders[:-1] + lengths).take(self.words.text)
-            self.found = {family: _among(found, counted) for family, found in self.found.items()}
-        edges = np.arange(len(texts) + 1)
-        self._borders = {family: np.searchsorted(found.text, edges) for family, found in self.found.items()}
-        self.sizes = np.diff(self._borders["word"])  # in different words
-        # Sums of tokens are multiplied by these, so that texts of all lengths compare.
-        self.scales: ByText = {
+        self.owners, self.posts = np.array(owners, int), posts
+        self.texts, self._families, self._lengths = texts, families, lengths
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(self.texts)
+
+    @cached_property
+    def tokens(self) -> dict[str, Tokens]:
+        return {family: tokenize(self.words) for family, tokenize in self._families.items()}
+
+    @cached_property
+    def found(self) -> dict[str, Distinct]:
+        found = {family: distinct(tokens.keys, tokens.text) for family, tokens in self.tokens.items()}
+        if not self._lengths:
+            return found
+        counted = self.words.starts <= (self.words.borders[:-1] + self._lengths).take(self.words.text)
+        return {family: _among(each, counted) for family, each in found.items()}
+
+    @cached_property
+    def sizes(self) -> Array:
+        """How many different words each text has."""
+        return np.diff(self._borders["word"])
+
+    @cached_property
+    def scales(self) -> ByText:
+        """Sums of tokens are multiplied by these, so that texts of all lengths compare."""
+        return {
             family: np.sqrt(USUAL_TOKENS / (np.diff(borders) + 10))
             for family, borders in self._borders.items()
         }
+
+    @cached_property
+    def _borders(self) -> dict[str, Array]:
+        edges = np.arange(len(self.owners) + 1)
+        return {family: np.searchsorted(found.text, edges) for family, found in self.found.items()}
 
     def look_up(self, tables: Mapping[str, Table], name: str) -> ByToken:
         named = {family: tables.get(f"{name} {family}") for family in self.found}
@@ -91,7 +114,7 @@ class _Naming:
         in_a_word = word < words.firsts[found.text + 1]
         for post, rest in enumerate(view.by_post(view.sums({family: weights * ~in_a_word})).tolist()):
             if rest:
-                yield post, ("signs without words", ""), rest
+                yield post, ("links or signs with no words", ""), rest
         by_word = np.bincount(word[in_a_word], weights[in_a_word], len(words.keys))
         last = np.flatnonzero(by_word)
         first = np.maximum(last - (family == "pair"), words.firsts[words.text[last]])

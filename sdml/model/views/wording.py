@@ -91,7 +91,9 @@ class Wording:
     @cached_property
     def _counts(self) -> ByToken:
         return {
-            family: self._likelihoods.counts(family, self.view.found[family].keys) for family in WORD_FAMILIES
+            family: self._likelihoods.counts(family, found.keys)
+            for family, found in self.view.found.items()
+            if family in WORD_FAMILIES
         }
 
     @cached_property
