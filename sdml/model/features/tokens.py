@@ -1,6 +1,7 @@
 """Wording: the likelihoods of words and pairs, each token's fitted correction, and the site's words."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -69,12 +70,16 @@ def _trust(batch: Batch, wording: Wording) -> Array:
 
 
 def site_words(view: str, group: str) -> Iterator[Feature]:
-    yield Feature(f"{view}: spam's words that the site uses", group, START, of_view(view, _usual))
-    yield Feature(f"{view}: off this site's topic", group, START, of_view(view, _off_topic))
+    for name, compute in (
+        ("spam's words that the site uses", partial(_usual, np.greater)),
+        ("the site's other words", partial(_usual, np.less)),
+        ("off this site's topic", _off_topic),
+    ):
+        yield Feature(f"{view}: {name}", group, START, of_view(view, compute))
 
 
-def _usual(_: Batch, wording: Wording) -> Evidence:
-    leaning = wording.view.entries({"word": wording.ratios["word"] > 0})["word"]
+def _usual(side: np.ufunc, _: Batch, wording: Wording) -> Evidence:
+    leaning = wording.view.entries({"word": side(wording.ratios["word"], 0)})["word"]
     return wording.view.evidence(
         {"word": np.minimum(wording.rarer_here, 0) * leaning}, wording.scales, "this site's word"
     )
