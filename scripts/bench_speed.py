@@ -15,7 +15,6 @@ import sys
 import tempfile
 import time
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
 from harness import Sdml, load, timed, write
@@ -85,9 +84,12 @@ def main():
             whole = itertools.cycle(load(options.corpus, "ordinary/test"))
             ordinary = write(folder / "ordinary.jsonl", itertools.islice(whole, options.posts))
             for name, path in ("varied", posts), ("ordinary", ordinary):
-                show(f"score --json, {name} posts", *median_of(3, partial(sdml, "score", path, "--json")))
-                peer = partial(timed, [*PEERS, "score-nb", path, folder / "peer"])
-                show("  TF-IDF and MultinomialNB", *median_of(3, peer))
+                # They take turns, so that a change in the machine's load falls on both.
+                peer = [*PEERS, "score-nb", path, folder / "peer"]
+                turns = [(*sdml("score", path, "--json"), *timed(peer)) for _ in range(3)]
+                medians = [statistics.median(values) for values in zip(*turns, strict=True)]
+                show(f"score --json, {name} posts", *medians[:2])
+                show("  TF-IDF and MultinomialNB", *medians[2:])
         for step in ("import", posts), ("analyze",), ("prepare",):
             show(step[0], *sdml(*step))
         if options.posts <= 100_000 and not options.skip_svm:
