@@ -23,7 +23,7 @@ MOST_MADE = 500  # rows of each origin, in a fold
 # This share of posts is fitted without its site, or without its question, as files often come.
 BARE_SHARE = 0.15
 RUN_SHARE = 0.4  # what runs of spam titles weigh beside the real spam bodies
-# What spam with its links moved to shared hosts weighs. Without it, 12 points less of such spam is caught.
+# What spam with its links moved to shared hosts weighs. Without it, 14 points less of such spam is caught.
 MOVED_SHARE = 0.1
 # How often a run of spam titles gets a link, a phone number or neither.
 RUN_CONTACTS, PHONE_CHARACTERS = (0.65, 0.2, 0.15), 16
