@@ -86,8 +86,9 @@ def main():
             for name, path in ("varied", posts), ("ordinary", ordinary):
                 # They take turns, so that a change in the machine's load falls on both.
                 peer = [*PEERS, "score-nb", path, folder / "peer"]
-                turns = [(*sdml("score", path, "--json"), *timed(peer)) for _ in range(3)]
-                medians = [statistics.median(values) for values in zip(*turns, strict=True)]
+                medians = median_of(
+                    3, lambda path=path, peer=peer: (*sdml("score", path, "--json"), *timed(peer))
+                )
                 show(f"score --json, {name} posts", *medians[:2])
                 show("  TF-IDF and MultinomialNB", *medians[2:])
         for step in ("import", posts), ("analyze",), ("prepare",):

@@ -5,6 +5,7 @@ import re
 
 from msgspec.structs import replace
 
+from sdml.model.training.augment import with_links_moved
 from sdml.text.markup import read_body
 
 CYRILLIC = str.maketrans("aceopxyAEOPCT", "асеорхуАЕОРСТ")
@@ -18,7 +19,6 @@ def main(argv):
     return 0
 </code></pre>"""
 PAGES = "www.facebook.com/", "sites.google.com/view/", "medium.com/@", "www.youtube.com/@", "github.com/"
-_ADDRESS = re.compile(r"https?://(?:www\.)?([\w-]+)[\w.-]*")
 _WORD_IN_TEXT = re.compile(r"<[^>]*>|https?://\S+|&\w+;|([A-Za-z]{3,})")
 
 
@@ -51,9 +51,7 @@ def _broken(word, chance):
 
 
 def on_shared_hosts(post, innocent, chance):
-    """Each link leads to a page named after its domain, on a host that ordinary posts link to."""
-    start = chance.choice(PAGES)
-    return replace(post, body=post.body and _ADDRESS.sub(rf"https://{start}\1", post.body))
+    return with_links_moved(post, chance.choice(PAGES))
 
 
 def in_code(post, innocent, chance):

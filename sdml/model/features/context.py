@@ -43,11 +43,10 @@ def _relevance(batch: Batch) -> Array:
     numbers = Table(found.keys, np.arange(1, tokens) * (_rarity(batch.body) > 0.5)).get(
         titles.keys >> PLACE_BITS
     )
-    asked = np.sort((np.array(answers, int).take(titles.text) * tokens + numbers).compress(numbers > 0))
+    asked = np.array(answers, int).take(titles.text) * tokens + numbers
     entries = np.flatnonzero((np.bincount(numbers, minlength=tokens)[1:] > 0).take(found.token))
     owners = view.owners.take(found.text.take(entries))
-    said = owners * tokens + found.token.take(entries) + 1
-    shared = asked.take(np.searchsorted(asked, said), mode="clip") == said
+    shared = np.isin(owners * tokens + found.token.take(entries) + 1, asked)
     relevance: Array = (is_answer & batch.has("body")) * np.where(
         np.bincount(owners[shared], minlength=batch.size), 1, -1
     )

@@ -143,11 +143,10 @@ class Augmenter:
         """Spam that links to pages on the shared hosts that ham links to, which would otherwise excuse it."""
         links = (link for row in covers for link in row.reading.body.links if link.form != "image")
         hosts = sorted({link.host for link in links if link.contact.startswith("link:")})
-        linking = [row for row in bodies if row.reading.body.links and hosts]
-        for row in self._drawn(linking, MOVED_SHARE):
-            post = row.reading.post
-            body = _ADDRESS.sub(rf"https://{self._chance.choice(hosts)}/\1", post.body or "")
-            yield self._rewritten(row._replace(origin="moved"), replace(post, body=body))
+        linking = [row for row in bodies if row.reading.body.links]
+        for row in self._drawn(linking, MOVED_SHARE) if hosts else ():
+            post = with_links_moved(row.reading.post, f"{self._chance.choice(hosts)}/")
+            yield self._rewritten(row._replace(origin="moved"), post)
 
     def _parts(self, questions: Sequence[Row]) -> Iterator[Row]:
         """A question's title alone, its body alone, and its preview."""
@@ -158,6 +157,11 @@ class Augmenter:
             )
             yield row._replace(origin="part", reading=replace(reading, title=MISSING))
             yield self._rewritten(row._replace(origin="preview"), preview_of(reading.post))
+
+
+def with_links_moved(post: Post, start: str) -> Post:
+    """Each link of the body leads to a page that is named after its domain, and has this start."""
+    return replace(post, body=post.body and _ADDRESS.sub(rf"https://{start}\1", post.body))
 
 
 def preview_of(post: Post) -> Post:
