@@ -142,6 +142,18 @@ def test_only_the_advertised_contact_is_tainted(pupil, advertised, innocent):
     assert not pupil.clues(linking(1, innocent))
 
 
+def test_a_site_that_spam_only_names_beside_its_own_link_is_not_tainted(pupil):
+    pupil.label("spam", answer(f"Hello to everyone at inventedblog.org, do come to {DOMAIN}"))
+    assert pupil.flags(linking(1, DOMAIN))
+    assert not pupil.clues(linking(1, "https://inventedblog.org/about"))
+
+
+@pytest.mark.parametrize("beside", ["", "https://en.wikipedia.org/wiki/Diet"])
+def test_a_site_that_spam_names_is_tainted_if_it_links_to_no_other_obscure_one(pupil, beside):
+    pupil.label("spam", answer(f"Hello to everyone, do come to inventedshop.org {beside}"))
+    assert pupil.flags(linking(1, "https://inventedshop.org/"))
+
+
 def test_one_cleared_post_does_not_cancel_five_spam_but_does_cancel_one(pupil):
     pupil.label("spam", linking(0, DOMAIN))
     pupil.label("ham", slip := linking(5, DOMAIN))

@@ -11,6 +11,7 @@ import numpy as np
 from sdml.post import Post
 from sdml.text.copies.minhash import sketch
 from sdml.text.reading import Reading
+from sdml.text.urls.popularity import OBSCURE, popularities
 from sdml.text.words import Array, name_keys
 
 # `TAKEN_BACK` cancels the post's earlier entry. `OTHER` does too, and also overrules the corpus.
@@ -64,8 +65,10 @@ class Entries:
     def of(cls, readings: Sequence[Reading], labels: Sequence[str | None]) -> Entries:
         judged = [Judged.of(reading) for reading in readings]
         names = [
-            each.contacts | each.authors | disguised_words(reading)
-            for each, reading in zip(judged, readings, strict=True)
+            (advertised(reading) if label == "spam" else each.contacts)
+            | each.authors
+            | disguised_words(reading)
+            for each, reading, label in zip(judged, readings, labels, strict=True)
         ]
         return cls(
             name_keys([reading.post.key for reading in readings]),
@@ -106,6 +109,21 @@ class Entries:
             self.names[np.repeat(kept, self.name_counts)],
             [self.details[row] for row in np.flatnonzero(kept).tolist()],
         )
+
+
+def advertised(reading: Reading) -> set[str]:
+    """Spam that links to an obscure site may also name another, such as the one that it is sent to.
+
+    >>> from sdml.text.reading import read
+    >>> advertised(read(Post(body="Hello to all at myblog.org! Buy at https://pills.example/")))
+    {'domain:pills.example'}
+    """
+    linked = {
+        link.contact: link.domain for link in reading.links if link.form != "bare" or "/" in link.target
+    }
+    if OBSCURE not in popularities(linked.values()):
+        return reading.contacts
+    return reading.contacts - {link.contact for link in reading.links if link.contact not in linked}
 
 
 def disguised_words(reading: Reading) -> set[str]:
