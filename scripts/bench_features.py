@@ -2,11 +2,13 @@
 
 python scripts/bench_features.py CORPUS [PATTERN ...]
 
-Only training data is used. A pattern names the features to leave out, as a regular expression.
+Only training data is used, and each fold is scored with weights from the others. A pattern names the
+features to leave out, as a regular expression.
 """
 
 import argparse
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from starter_data import RECIPE, as_sample, examples
 from sdml.model.bayes import logit
 from sdml.model.features.registry import FEATURES
 from sdml.model.training.fit import first_stage
+from sdml.model.training.sample import FOLDS
 from sdml.model.training.stack import balanced, fit_stack
 from sdml.model.weighing import weigh
 from sdml.pipeline.parallel import in_parallel
@@ -28,7 +31,7 @@ GROUPS = {
     "pitches": "^pitch",
     "anchors": "^anchor",
     "adverts": "^advert",
-    "domains' popularity": "^(obscure|little-known|domain)",
+    "domains' popularity": "^obscure",
     "phones, addresses, handles": "^(phone|email|handle)",
     "contacts seen in spam": "seen in spam",
     "links' form": "^(link |disguised link|author's|page on)",
@@ -41,15 +44,22 @@ KINDS = ("link drops", "human-like comments", "profile spam", "spam titles", "pa
 RATES = (0.0005, 0.0006, 0.0007, 0.0008, 0.0009, 0.001)
 
 
+def fit_without(lessons, names, folds, held):
+    return fit_stack(lessons._replace(weight=lessons.weight * (folds != held)), RECIPE.firmness, names)
+
+
 def main(corpus, groups):
     some = list(examples(corpus))
     sample = as_sample(some)
     _, rows, lessons = first_stage(sample.counts(), sample, in_parallel, recipe=RECIPE)
     kinds = np.array([some[row.post].kind if row.post >= 0 else row.origin for row in rows])
+    # The rows come fold by fold, and each fold's real posts come before those that are made from them.
+    folds = np.cumsum(np.diff([row.post >= 0 for row in rows], prepend=0) > 0) - 1
     print(f"{'without':28}{'loss':>6}", *(f"{kind:>20}" for kind in KINDS))
     for name, pattern in groups.items():
         without = [each.name for each in FEATURES if re.search(pattern, each.name)]
-        ratios = weigh(lessons.measured, fit_stack(lessons, without, free_bias=RECIPE.free_bias)).ratios
+        fits = in_parallel(partial(fit_without, lessons, without, folds), range(FOLDS))
+        ratios = np.choose(folds, [weigh(lessons.measured, each).ratios for each in fits])
         margins = np.where(lessons.spam, 1, -1) * (ratios + logit(lessons.spam_share))
         thresholds = np.quantile(ratios[kinds == "ordinary, unseen site"], 1 - np.array(RATES))
         caught = (np.mean(ratios[kinds == kind, None] > thresholds) for kind in KINDS)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from sdml.model.training.augment import with_links_moved
 from sdml.text.markup import read_body
+from sdml.text.reading import read
 
 CYRILLIC = str.maketrans("aceopxyAEOPCT", "асеорхуАЕОРСТ")
 DIGITS = str.maketrans("oieasl", "013451")
@@ -76,6 +77,21 @@ def padded(post, innocent, chance):
     return replace(post, body="\n".join(parts))
 
 
+def scattered(post, innocent, chance):
+    """Padded, with each clause of the spam in a paragraph of its own."""
+    body = post.body and re.sub(r"([.,!?]) (?![^<]*>)", r"\1</p>\n\n<p>", post.body)
+    return padded(replace(post, body=body), innocent, chance)
+
+
+def link_alone(post, innocent, chance):
+    """An innocent answer that ends with one of the spam's links. Spam with no link stays as it is."""
+    if not (links := read(post).body.links):
+        return post
+    link, cover = chance.choice(links), chance.choice(innocent)
+    written = f'<a href="{html.escape(link.target)}">{html.escape(link.label or link.target)}</a>'
+    return replace(post, kind="answer", title=None, body=f"{cover.body}\n<p>{written}</p>")
+
+
 DISGUISES = {
     "invisible characters": _in_words(
         lambda word, chance: word[:2] + chance.choice("\u200b\u2062\u00ad") + word[2:]
@@ -90,4 +106,6 @@ DISGUISES = {
     "in code after prose": in_code_after_prose,
     "joined by code": beside_code,
     "padded": padded,
+    "scattered": scattered,
+    "link alone": link_alone,
 }

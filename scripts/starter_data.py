@@ -48,7 +48,7 @@ SITE_FOLDS = {
 }
 # Spammers pad, so the starter is made to expect it. Reading each post as a whole too would halve the
 # speed of scoring, for 1% less loss.
-RECIPE = Recipe(padded_share=0.5, views=("title", "passage", "pitch", "anchor", "advert"), free_bias=False)
+RECIPE = Recipe(padded_share=0.5, views=("title", "passage", "pitch", "anchor", "advert"), firmness=0.1)
 LARGEST_BLOG = "eduardoboucas/popcorn"
 
 

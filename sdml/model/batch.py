@@ -1,7 +1,7 @@
 """A batch of posts as features see it. What several features need is worked out only once."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce, wraps
+from functools import cached_property, wraps
 from typing import Any
 
 import numpy as np
@@ -21,8 +21,6 @@ from sdml.text.words import Array
 
 # In characters. An advert of 700 missed more of the spammers' pages.
 LONGEST_WHOLE, LONGEST_ADVERT = 4000, 1500
-# The views that only a post with an unfamiliar contact has.
-WITH_A_CONTACT = "pitch", "anchor", "advert"
 
 
 class Batch:
@@ -61,7 +59,7 @@ class Batch:
         view = View(
             [each.text for each in fields],
             owners,
-            self.size,
+            self.readings,
             SINGLE_WORDS,
             [each.read_length for each in fields],
         )
@@ -77,7 +75,7 @@ class Batch:
             )
             for each in (self.readings if self.fit.whole else ())
         ]
-        return self._closely("whole", texts, np.arange(len(texts)))
+        return self._closely("whole", list(filter(None, texts)), np.flatnonzero(list(map(len, texts))))
 
     @cached_property
     def windows(self) -> Windows:
@@ -132,11 +130,9 @@ class Batch:
         return lacking
 
     def has(self, part: str) -> Array:
-        """Whether each post has a "title", a "body", a "passage" or pitch, or text to read as a "whole"."""
-        if part == "whole":
-            return reduce(np.logical_or, map(self.has, self.fit.whole or ("body",)))
-        parts: list[Wording] = [self.passage, self.pitch] if part == "passage" else [getattr(self, part)]
-        return np.bincount(np.concatenate([each.view.owners for each in parts]), minlength=self.size) > 0
+        """Whether each post has a text in the view of this name."""
+        wording: Wording = getattr(self, part)
+        return np.bincount(wording.view.owners, minlength=self.size) > 0
 
     @cached_property
     def _pitched(self) -> list[Mention]:
@@ -145,9 +141,8 @@ class Batch:
     def _closely(
         self, name: str, texts: list[str], owners: list[int] | Array, families: Families = FAMILIES
     ) -> Wording:
-        return Wording(
-            name, View(texts, owners, self.size, families), self.likelihoods, self.fit.tokens, self._sites
-        )
+        view = View(texts, owners, self.readings, families, field=TITLE if name == "title" else BODY)
+        return Wording(name, view, self.likelihoods, self.fit.tokens, self._sites)
 
     def _having(self, field: int) -> list[int]:
         return [post for post, reading in enumerate(self.readings) if reading.field(field).text]

@@ -1,8 +1,8 @@
 """How features add up to a likelihood ratio. Training and scoring both use this.
 
-Spam can be in a title, in a body, in the whole post, or in one passage amid honest text. Each of these
-*hypotheses* weighs the features that bear on it, and the post's likelihood ratio is the sum of theirs. So the
-hypothesis that fits best prevails, and an innocent part of a post cannot excuse the rest.
+Spam can be in a title or in a body, or it can be one passage or one contact's pitch amid honest text. Each of
+these *hypotheses* weighs the features that bear on it, and the post's likelihood ratio is the sum of theirs.
+So the hypothesis that fits best prevails, and an innocent part of a post cannot excuse the rest.
 """
 
 import numpy as np
@@ -10,11 +10,14 @@ import numpy as np
 from sdml.text.words import Array
 
 # Each hypothesis is possible in a post that has its part. It weighs that part's group of features, and these.
+# Two that weigh the same features in the same posts could swap roles, and the fit would not settle. So
+# "whole" is possible only in a model that reads whole texts.
 HYPOTHESES = {
     "title": ("contact",),
-    "body": ("passage", "contact", "context"),
-    "whole": ("title", "body", "passage", "contact"),
+    "body": ("title", "passage", "pitch", "contact", "context"),
+    "whole": ("title", "body", "passage", "pitch", "contact"),
     "passage": ("contact", "context"),
+    "pitch": ("passage", "contact", "context"),
     "abuse": (),
 }
 # Corpora hold too few insults and too little gibberish to fit their weights.

@@ -276,9 +276,10 @@ def test_a_link_to_an_obscure_domain_counts_for_more_than_one_to_a_popular_domai
         for host in ("quillomatic.com", "trivago.com")
     )
     assert clues_of(obscure)["obscure domain"].text == "quillomatic.com"
-    assert clues_of(obscure)["obscure domain"].weight > 0.5
     assert obscure.log_odds > popular.log_odds
     assert obscure.verdict != "spam"
+    advert = judge(kind="answer", body='Nice post! Try <a href="https://quillomatic.com/">essay help</a>')
+    assert clues_of(advert)["obscure domain"].weight > 1
 
 
 def test_a_links_label_is_read_without_its_disguise(judge):
@@ -424,7 +425,18 @@ def test_the_top_clues_of_real_flags_are_reasons(starter, real_data):
     flags = [score for score in starter.score(posts, explain=True) if score.verdict == "spam"]
     assert len(flags) > 0.8 * len(posts)
     unquoted = {clue.kind for score in flags for clue in score.clues[:3] if not clue.text}
-    assert "baseline" not in unquoted
+    assert not unquoted & {"baseline", "no words but"}
+
+
+@pytest.mark.parametrize(
+    ("fields", "quoted"),
+    [
+        ({"kind": "answer", "body": "<p>https://quillomatic.example/</p>"}, "https://quillomatic.example/"),
+        ({"title": "$$$ !!! $$$", "body": INNOCENT}, "$$$ !!! $$$"),
+    ],
+)
+def test_the_clue_for_a_text_with_no_words_quotes_it(judge, fields, quoted):
+    assert clues_of(judge(**fields))["no words but"].text == quoted
 
 
 def test_the_cases_from_bug_reports_get_their_verdicts(starter, real_data):

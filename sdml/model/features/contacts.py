@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable
 
-from sdml.model.batch import Batch, once
+from sdml.model.batch import Batch
 from sdml.model.features.feature import Evidence, Feature, feature
 from sdml.model.views.mentions import Mention
-from sdml.text.urls.popularity import FAMOUS, LARGE, OBSCURE, VISITED
+from sdml.text.urls.popularity import LARGE, OBSCURE
 
 # Spam links to well-known sites too, and a corpus holds far more spam than the network does.
 SPAM_PER_HAM = 10
@@ -17,22 +17,6 @@ def mention(name: str, start: float, test: Callable[[Mention], object]) -> Featu
 
     def compute(batch: Batch) -> Evidence:
         return Evidence.found(batch.size, {each.post: each.value for each in batch.mentions if test(each)})
-
-    return Feature(name, "contact", start, compute)
-
-
-@once
-def least_known(batch: Batch) -> dict[int, Mention]:
-    linked = (each for each in batch.mentions if each.links and not each.on_usual_host)
-    return {each.post: each for each in sorted(linked, key=lambda each: -each.popularity)}
-
-
-def domain(name: str, start: float, tiers: range) -> Feature:
-    def compute(batch: Batch) -> Evidence:
-        return Evidence.found(
-            batch.size,
-            {post: each.value for post, each in least_known(batch).items() if each.popularity in tiers},
-        )
 
     return Feature(name, "contact", start, compute)
 
@@ -65,9 +49,9 @@ def usual_hosts(batch: Batch) -> Evidence:
 
 
 FEATURES = (
-    domain("obscure domain", 2, range(OBSCURE, VISITED)),
-    domain("little-known domain", 1, range(VISITED, LARGE)),
-    domain("domain that ordinary posts do not link to", 0.3, range(LARGE, FAMOUS + 1)),
+    mention(
+        "obscure domain", 2, lambda each: each.links and each.popularity == OBSCURE and not each.on_usual_host
+    ),
     mention("page on a shared host", 0.3, lambda each: each.kind == "link" and not each.on_usual_host),
     mention("phone", 4, lambda each: each.kind == "phone"),
     mention("email", 2, lambda each: each.kind == "email"),

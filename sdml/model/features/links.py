@@ -82,7 +82,7 @@ def _banners(batch: Batch) -> set[tuple[int, int]]:
     }
 
 
-@feature("link on an uploaded picture", group="contact", start=-0.5)
+@feature("link on an uploaded picture", group="contact", start=-3)
 def banner(batch: Batch) -> Evidence:
     """Most sites let no new account show a picture."""
     return Evidence.found(

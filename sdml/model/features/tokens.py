@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from sdml.model.batch import WITH_A_CONTACT, Batch, once
+from sdml.model.batch import Batch, once
 from sdml.model.combine import OUTRIGHT
 from sdml.model.features.feature import Compute, Evidence, Feature, feature
 from sdml.model.features.language import in_english
@@ -14,6 +14,8 @@ from sdml.text.words import Array
 
 # A weight starts low unless it is for the whole text, so that a small corpus falls back on that.
 RATIO_START, START, WHOLE_START = 0.015, 0.1, 1.5
+# The views in which a user's corpus corrects the starter model.
+ADAPTED = "title", "body", "passage", "advert"
 
 
 def of_view(view: str, compute: Callable[[Batch, Wording], Evidence]) -> Compute:
@@ -29,38 +31,46 @@ def of_view(view: str, compute: Callable[[Batch, Wording], Evidence]) -> Compute
 
 def corrections(view: str, group: str) -> Iterator[Feature]:
     sums = of_view(view, lambda _, wording: wording.view.evidence(wording.corrections, wording.scales))
-    yield from _for_spam(view, "corrections", group, START, sums)
+    yield from _for_spam(view, "corrections", group, START, lambda batch: sums(batch).above_zero())
     yield Feature(f"{view}: corrections against", group, START, lambda batch: sums(batch).below_zero())
 
 
-def ratios(view: str, group: str, family: str) -> Iterator[Feature]:
-    def sums(side: np.ufunc) -> Compute:
-        return of_view(
-            view,
-            lambda _, wording: wording.view.evidence(
-                wording.view.entries({family: side(wording.ratios[family], 0)}), wording.scales
-            ),
-        )
+def ratios_for(view: str, family: str) -> Iterator[Feature]:
+    return _for_spam(view, f"{family}s", view, RATIO_START, _ratios(view, family, np.maximum))
 
-    yield from _for_spam(view, f"{family}s", group, RATIO_START, sums(np.maximum))
-    yield Feature(f"{view}: {family}s against", group, RATIO_START, sums(np.minimum))
+
+def words_against(view: str) -> Feature:
+    """Pairs that speak against spam add nothing to these and the corrections."""
+    return Feature(f"{view}: words against", view, RATIO_START, _ratios(view, "word", np.minimum))
+
+
+def _ratios(view: str, family: str, side: np.ufunc) -> Compute:
+    def compute(_: Batch, wording: Wording) -> Evidence:
+        entries = wording.view.entries({family: side(wording.ratios(family), 0)})
+        return wording.view.evidence(entries, wording.scales)
+
+    return of_view(view, compute)
 
 
 def _for_spam(view: str, name: str, group: str, start: float, sums: Compute) -> Iterator[Feature]:
-    """Honest posts on health or money use spam's words too, so words with no contact are weighed apart.
+    """A body with no contact has no pitch and no advert to speak for it, so its words are weighed apart.
 
     Without a contact, words in an unfamiliar language count on no site.
     """
 
-    def with_contact(batch: Batch, wording: Wording) -> Evidence:
-        return sums(batch).above_zero().times(_trust(batch, wording) * ~batch.lacks_contact)
+    def compute(batch: Batch, wording: Wording) -> Evidence:
+        return sums(batch).times(np.where(batch.lacks_contact, wording.familiarity, _trust(batch, wording)))
 
-    def alone(batch: Batch, wording: Wording) -> Evidence:
-        return sums(batch).above_zero().times(wording.familiarity * batch.lacks_contact)
+    name, trusted = f"{view}: {name} for", of_view(view, compute)
+    if view in ("body", "passage"):
+        yield Feature(name, group, start, partial(_among, trusted, False))
+        yield Feature(f"{name}, with no contact", group, start, partial(_among, trusted, True))
+    else:
+        yield Feature(name, group, start, trusted)
 
-    yield Feature(f"{view}: {name} for", group, start, of_view(view, with_contact))
-    if view not in WITH_A_CONTACT:
-        yield Feature(f"{view}: {name} for, with no contact", group, start, of_view(view, alone))
+
+def _among(compute: Compute, lacking: bool, batch: Batch) -> Evidence:
+    return compute(batch).times(batch.lacks_contact == lacking)
 
 
 def _trust(batch: Batch, wording: Wording) -> Array:
@@ -69,28 +79,27 @@ def _trust(batch: Batch, wording: Wording) -> Array:
     return trust
 
 
-def site_words(view: str, group: str) -> Iterator[Feature]:
-    for name, compute in (
-        ("spam's words that the site uses", partial(_usual, np.greater)),
-        ("the site's other words", partial(_usual, np.less)),
-        ("off this site's topic", _off_topic),
-    ):
-        yield Feature(f"{view}: {name}", group, START, of_view(view, compute))
+def usual_here(view: str, name: str, side: np.ufunc) -> Feature:
+    """Words that the post's site uses more than the network does, of those on one side of neutral."""
+
+    def compute(_: Batch, wording: Wording) -> Evidence:
+        leaning = wording.view.entries({"word": side(wording.ratios("word"), 0)})["word"]
+        return wording.view.evidence(
+            {"word": np.minimum(wording.rarer_here, 0) * leaning}, wording.scales, "this site's word"
+        )
+
+    return Feature(f"{view}: {name}", view, START, of_view(view, compute))
 
 
-def _usual(side: np.ufunc, _: Batch, wording: Wording) -> Evidence:
-    leaning = wording.view.entries({"word": side(wording.ratios["word"], 0)})["word"]
-    return wording.view.evidence(
-        {"word": np.minimum(wording.rarer_here, 0) * leaning}, wording.scales, "this site's word"
-    )
+def off_topic(name: str) -> Feature:
+    def compute(batch: Batch, wording: Wording) -> Evidence:
+        view = wording.view
+        known = view.entries({"word": wording.ratios("word") != 0})["word"]
+        sums = view.sums({"word": np.maximum(wording.rarer_here, 0) * known}, wording.scales)
+        # Honest people ask on the wrong site too, so this is nothing against a body that advertises nothing.
+        return Evidence(np.log1p(view.by_post(sums)) * wording.familiarity * ~batch.lacks_contact)
 
-
-def _off_topic(batch: Batch, wording: Wording) -> Evidence:
-    view = wording.view
-    known = view.entries({"word": wording.ratios["word"] != 0})["word"]
-    sums = view.sums({"word": np.maximum(wording.rarer_here, 0) * known}, wording.scales)
-    # Honest people ask on the wrong site too, so this is nothing against a body that advertises nothing.
-    return Evidence(np.log1p(view.by_post(sums)) * wording.familiarity * ~batch.lacks_contact)
+    return Feature(f"{name}: off this site's topic", name, START, of_view(name, compute))
 
 
 def whole_text(name: str, tables: str, power: int) -> Iterator[Feature]:
@@ -125,22 +134,25 @@ def preview(batch: Batch) -> Evidence:
 FEATURES = (
     *whole_text("corrections", "whole", 1),
     *whole_text("mean ratio", "whole ratio", 2),
-    *ratios("title", "title", "word"),
-    *ratios("title", "title", "pair"),
+    *ratios_for("title", "word"),
+    *ratios_for("title", "pair"),
+    *ratios_for("passage", "pair"),
+    *ratios_for("pitch", "pair"),
+    words_against("title"),
+    words_against("body"),
     *corrections("title", "title"),
-    *site_words("title", "title"),
-    *ratios("body", "body", "word"),
     *corrections("body", "body"),
-    *ratios("advert", "body", "pair"),
     *corrections("advert", "body"),
-    *ratios("passage", "passage", "pair"),
     *corrections("passage", "passage"),
-    *site_words("passage", "passage"),
-    *ratios("pitch", "passage", "pair"),
-    *corrections("pitch", "passage"),
-    *site_words("pitch", "passage"),
-    *corrections("anchor", "passage"),
-    adaptation("title"),
-    adaptation("body"),
+    *corrections("pitch", "pitch"),
+    *corrections("anchor", "pitch"),
+    *(
+        usual_here(view, "spam's words that the site uses", np.greater)
+        for view in ("title", "passage", "pitch")
+    ),
+    usual_here("title", "the site's other words", np.less),
+    off_topic("title"),
+    off_topic("pitch"),
+    *map(adaptation, ADAPTED),
     preview,
 )

@@ -16,10 +16,12 @@ from sdml.model.artifact import Fit, Starter
 from sdml.model.bayes import logit, posterior
 from sdml.model.counts.counts import Counts
 from sdml.model.counts.likelihoods import Likelihoods
+from sdml.model.features.tokens import ADAPTED
 from sdml.model.training.held_out import sample_batches, without
 from sdml.model.training.sample import FOLDS, Sample
 from sdml.model.training.stack import SPAM_SHARE
 from sdml.model.training.token_weights import Presence, Spread, as_tables, join, presence
+from sdml.model.views.view import View
 from sdml.model.weighing import ratios_of
 from sdml.text.reading import BODY
 from sdml.text.tokens import WORD_FAMILIES
@@ -34,8 +36,7 @@ LEAST_RATIO, STARTER_SPAM_POSTS = 1.5, 2
 
 class _Seen(NamedTuple):
     ratios: Array  # by the starter's weights
-    title: dict[str, Presence]
-    body: dict[str, Presence]
+    tokens: dict[str, dict[str, Presence]]  # by view and family
 
 
 def adapt(counts: Counts, starter: Starter, sample: Sample, spread: Spread = map) -> tuple[Fit, Array]:
@@ -47,8 +48,8 @@ def adapt(counts: Counts, starter: Starter, sample: Sample, spread: Spread = map
     order, fold = np.concatenate(folds), np.repeat(np.arange(FOLDS), [len(each) for each in folds])
     ratios, matrices = np.concatenate([part.ratios for part in seen]), []
     columns: dict[str, Array] = {}
-    for view in ("title", "body"):
-        keys, matrix = join(f"own {view}", [getattr(part, view) for part in seen])
+    for view in ADAPTED:
+        keys, matrix = join(f"own {view}", [part.tokens[view] for part in seen])
         columns |= keys
         matrices.append(matrix)
     signs = np.concatenate(
@@ -70,21 +71,19 @@ def _signs(family: str, keys: Array, counts: Counts, starter: Starter) -> Array:
 
 
 def _see_fold(counts: Counts, fit: Fit, sample: Sample, fold: Array) -> list[_Seen]:
-    part, seen = sample.take(fold), []
-    for batch in sample_batches(without(counts, part), fit, part):
-        tokens = [
-            {
-                family: presence(
-                    view.found[family]._replace(text=view.owners[view.found[family].text]),
-                    view.by_post(view.scales[family]),
-                )
-                for family in WORD_FAMILIES
-                if family in view.found
-            }
-            for view in (batch.title.view, batch.body.view)
-        ]
-        seen.append(_Seen(ratios_of(batch), *tokens))
-    return seen
+    part = sample.take(fold)
+    return [
+        _Seen(ratios_of(batch), {name: _by_post(getattr(batch, name).view) for name in ADAPTED})
+        for batch in sample_batches(without(counts, part), fit, part)
+    ]
+
+
+def _by_post(view: View) -> dict[str, Presence]:
+    return {
+        family: presence(found._replace(text=view.owners[found.text]), view.by_post(view.scales[family]))
+        for family, found in view.found.items()
+        if family in WORD_FAMILIES
+    }
 
 
 def _fit_without(matrix: sparse.csr_array, ratios: Array, spam: Array, fold: Array, held: int) -> Array:

@@ -50,19 +50,20 @@ class Augmenter:
     def __init__(self, real: Sequence[Row], padded_share: float) -> None:
         self._padded_share = padded_share
         self._chance = random.Random(0)
-        ham = [row.reading.post for row in real if not row.spam]
+        ham = [row.reading.post for row in _by_weight(real) if not row.spam]
         self._sites = [post.site for post in ham if post.site]
         self._questions = [post.title for post in ham if post.title and post.kind == "answer"]
         self._real = [self._placed(row) for row in real]
 
     def rows(self) -> list[Row]:
         ham, spam = ([row for row in self._real if row.spam == label] for label in (False, True))
-        titles, covers = [row for row in spam if row.shape == 1], [row for row in ham if row.shape > 1]
+        titles = [row for row in spam if row.shape == 1]
+        covers = [row for row in _by_weight(ham) if row.shape > 1]
         bodies = [row for row in spam if row.shape > 1]
         runs = list(self._runs(titles, bodies)) if covers else []
         bodies += runs
         runs += self._runs([row for row in ham if row.shape == 1], []) if runs else ()
-        paired = list(self._paired(titles, bodies, [row for row in ham if row.shape == 3]))
+        paired = list(self._paired(titles, bodies, [row for row in covers if row.shape == 3]))
         made = [*runs, *paired, *self._padded(bodies, covers), *self._moved(bodies, covers)]
         for some in (ham, spam + paired):
             made += self._parts([row for row in some if row.shape == 3])
@@ -157,6 +158,11 @@ class Augmenter:
             )
             yield row._replace(origin="part", reading=replace(reading, title=MISSING))
             yield self._rewritten(row._replace(origin="preview"), preview_of(reading.post))
+
+
+def _by_weight(rows: Sequence[Row]) -> list[Row]:
+    """Unless spam is dealt ham's sites as often as the fit weighs them, a site alone becomes evidence."""
+    return [row for row in rows for _ in range(round(row.weight))]
 
 
 def with_links_moved(post: Post, start: str) -> Post:

@@ -37,11 +37,12 @@ Advance = Callable[[int], None]
 class Recipe(NamedTuple):
     padded_share: float  # what spam amid honest text weighs beside the real spam
     views: tuple[str, ...]  # those whose tokens get corrections, besides the body
-    free_bias: bool  # whether a text may start above the prior
+    firmness: float  # see `fit_stack`
 
 
+# At a firmness of 0.3, posts unlike the corpus had twice the errors.
 FOR_ANY_CORPUS = Recipe(
-    padded_share=0.02, views=("title", "whole", "passage", "pitch", "anchor", "advert"), free_bias=True
+    padded_share=0.02, views=("title", "whole", "passage", "pitch", "anchor", "advert"), firmness=1
 )
 
 
@@ -81,7 +82,7 @@ def fit(
 ) -> tuple[Fit, Array]:
     """Fit on a sample of the counted posts. Also returns each one's out-of-fold log-likelihood ratio."""
     first = first_stage(counts, sample, spread, advance, recipe)
-    hypotheses = fit_stack(first.lessons, free_bias=recipe.free_bias)
+    hypotheses = fit_stack(first.lessons, recipe.firmness)
     advance(1)
     posts, ratios = np.array([row.post for row in first.rows]), np.zeros(len(sample.spam))
     ratios[posts[posts >= 0]] = weigh(first.lessons.measured, hypotheses).ratios[posts >= 0]

@@ -18,11 +18,8 @@ from sdml.text.words import Array
 # with little ham cannot spare that much of its spam, and so may go up to the second.
 SPAM_SHARE, MOST_SPAM_SHARE = 0.05, 0.3
 ENOUGH_HAM = 30_000
-# How firmly the weights stay where they start, and the biases. At 0.3, posts unlike the corpus had 15% more
-# errors.
-FIRMNESS, BIAS_FIRMNESS = 1, 0.05
-FIRST_BIAS = -1.5
-# With fewer ham titles, or bodies, that part is not scored: everything usual in it would look like spam.
+FIRST_BIAS = -1.5  # at 0, small corpora had up to 8% more errors, and at -3 they flagged less of their spam
+# A part that fewer of the ham have is not scored: everything usual in it would look like spam.
 FEWEST_HAM = 10
 
 
@@ -40,13 +37,11 @@ class Lessons(NamedTuple):
         return float(np.clip(SPAM_SHARE * ENOUGH_HAM / max(ham, 1), SPAM_SHARE, MOST_SPAM_SHARE))
 
 
-def fit_stack(
-    lessons: Lessons, without: Collection[str] = (), *, free_bias: bool = True
-) -> dict[str, Weights]:
+def fit_stack(lessons: Lessons, firmness: float, without: Collection[str] = ()) -> dict[str, Weights]:
     """Weights whose sum is a log-likelihood ratio: the classes' sizes in the data leave no trace.
 
-    A weight keeps the sign that it starts with, so that no clue points against its own evidence. A bias stays
-    at zero or below, unless it is free.
+    A weight keeps the sign that it starts with, so that no clue points against its own evidence.
+    `firmness` is how firmly the weights of sums of tokens stay where they start.
     """
     (values, possible), weight = lessons.measured, balanced(lessons)
     fitted = np.array([each != UNFITTED for each in HYPOTHESES])
@@ -70,7 +65,7 @@ def fit_stack(
             table,
             free,
             logit(lessons.spam_share),
-            free_bias,
+            firmness,
         )
     names = [*(each.name for each in FEATURES), BIAS]
     return {
@@ -118,13 +113,14 @@ def _regress(
     table: Array,
     free: Array,
     offset: float,
-    free_bias: bool,
+    of_sums: float,
 ) -> Array:
     """The free cells of the table, by Gauss-Newton steps that keep each one's sign."""
     (feature, hypothesis), start = free.nonzero(), table[free]
-    spread = ((weight @ values**2) / np.maximum(weight @ (values != 0), 1e-9)).clip(1)
-    firmness = np.append(FIRMNESS * spread[:-1], BIAS_FIRMNESS)[feature]
-    sign, bound = np.where(spam, 1, -1), ~(free_bias & (feature == len(table) - 1))
+    # A yes or no is held firmly in any model, since some are too rare in every corpus to be fitted.
+    spread = (weight @ values**2) / np.maximum(weight @ (values != 0), 1e-9)
+    firmness = (of_sums * spread).clip(1)[feature]
+    sign, bound = np.where(spam, 1, -1), feature < len(table) - 1
     bounds = np.where(bound & (start > 0), 0, -np.inf), np.where(bound & (start < 0), 0, np.inf)
 
     def judged(cells: Array) -> tuple[float, Array, Array]:
@@ -142,7 +138,7 @@ def _regress(
     for _ in range(100):
         slope = firmness * (cells - start) - (values.T @ (shares * (weight * sign * wrong)[:, None]))[free]
         bend = weight * wrong * (1 - wrong)
-        near = bend > 1e-4  # the other rows are too plainly right to bend the loss
+        near = bend > 1e-3  # the other rows are too plainly right to bend the loss
         design = values[near][:, feature] * (shares[near] * np.sqrt(bend[near, None]))[:, hypothesis]
         root = linalg.cholesky(design.T @ design + np.diag(firmness))
         goal = root @ cells - linalg.solve_triangular(root, slope, trans="T")
@@ -150,6 +146,6 @@ def _regress(
         while (tried := judged(cells + step))[0] > loss and abs(step).max() > 1e-9:
             step /= 2
         cells, gain, (loss, wrong, shares) = cells + step, loss - tried[0], tried
-        if gain < 1e-4 * loss:
+        if gain < 1e-5 * loss:
             break
     return cells

@@ -8,6 +8,7 @@ import numpy as np
 
 from sdml.model.counts.tables import Distinct, Table, distinct, run_sums
 from sdml.model.features.feature import Evidence, Owned, Unnamed
+from sdml.text.reading import BODY, Reading
 from sdml.text.tokens import Families, Tokens
 from sdml.text.words import Array, Words
 
@@ -19,7 +20,7 @@ ByEntry = Mapping[str, Array]  # by family: a value for each token of each text
 
 
 class View:
-    """Each text belongs to the post at its place in `owners`. A token counts once in a text.
+    """Each text is from a `field` of the post at its place in `owners`. A token counts once in a text.
 
     Only tokens within the first `lengths` characters of their texts count, if those are given.
     """
@@ -28,11 +29,12 @@ class View:
         self,
         texts: Sequence[str],
         owners: Sequence[int] | Array,
-        posts: int,
+        readings: Sequence[Reading],
         families: Families,
         lengths: Sequence[int] = (),
+        field: int = BODY,
     ) -> None:
-        self.owners, self.posts = np.array(owners, int), posts
+        self.owners, self.readings, self.field = np.array(owners, int), readings, field
         self.texts, self._families, self._lengths = texts, families, lengths
 
     @cached_property
@@ -84,7 +86,7 @@ class View:
         return sums
 
     def by_post(self, values: Array) -> Array:
-        return np.bincount(self.owners, values, self.posts)
+        return np.bincount(self.owners, values, len(self.readings))
 
     def evidence(self, entries: ByEntry, scales: ByText, kind: str = "") -> Evidence:
         """The entries' sum in each post, with each text's times its scale."""
@@ -114,7 +116,9 @@ class _Naming:
         in_a_word = word < words.firsts[found.text + 1]
         for post, rest in enumerate(view.by_post(view.sums({family: weights * ~in_a_word})).tolist()):
             if rest:
-                yield post, ("links or signs with no words", ""), rest
+                reading = view.readings[post]
+                written = one_line((reading.field(view.field).text or reading.text)[:LONGEST_CLUE])
+                yield post, ("no words but", written), rest
         by_word = np.bincount(word[in_a_word], weights[in_a_word], len(words.keys))
         last = np.flatnonzero(by_word)
         first = np.maximum(last - (family == "pair"), words.firsts[words.text[last]])

@@ -8,8 +8,6 @@ import numpy as np
 from sdml.model.counts.likelihoods import KNOWN_FROM, Likelihoods
 from sdml.model.counts.tables import Table
 from sdml.model.views.view import ByEntry, ByText, ByToken, View
-from sdml.text.reading import BODY, TITLE
-from sdml.text.tokens import WORD_FAMILIES
 from sdml.text.words import Array
 
 # The share of a text's words that ordinary posts use is under the first of these in another language, and
@@ -55,15 +53,16 @@ class Wording:
     def scales(self) -> ByText:
         return {family: each * self.chosen for family, each in self.view.scales.items()}
 
-    @cached_property
-    def ratios(self) -> ByToken:
-        """Each word's and pair's log(P(w|spam) / P(w|ham))."""
-        return {family: np.log(spam / ham) for family, (ham, spam) in self._shares.items()}
+    def ratios(self, family: str) -> Array:
+        """Each word's, or pair's, log(P(w|spam) / P(w|ham))."""
+        ham, spam = self._word_shares if family == "word" else self._shares(family, self._counts(family))
+        ratios: Array = np.log(spam / ham)
+        return ratios
 
     @property
     def in_ham(self) -> Array:
         """Each word's P(w|ham)."""
-        return self._shares["word"][0]
+        return self._word_shares[0]
 
     @cached_property
     def rarer_here(self) -> Array:
@@ -81,7 +80,7 @@ class Wording:
     @cached_property
     def familiarity(self) -> Array:
         """For each post, from 0 if ordinary posts hardly use its words, as in another language, to 1."""
-        counts = self._counts["word"]
+        counts = self._word_counts
         known = self.view.sums(self.view.entries({"word": counts[:, 0] + counts[:, 2] >= KNOWN_FROM}))
         share = (known + PRESUMED_KNOWN) / (self.view.sizes + PRESUMED_KNOWN)
         # A small corpus knows few words in any language, so it cannot tell.
@@ -89,17 +88,15 @@ class Wording:
         return self.view.by_post(self.chosen * np.interp(share, (FOREIGN_SHARE, FAMILIAR_SHARE), (0, 1)))
 
     @cached_property
-    def _counts(self) -> ByToken:
-        return {
-            family: self._likelihoods.counts(family, found.keys)
-            for family, found in self.view.found.items()
-            if family in WORD_FAMILIES
-        }
+    def _word_counts(self) -> Array:
+        return self._counts("word")
 
     @cached_property
-    def _shares(self) -> dict[str, tuple[Array, Array]]:
-        field = TITLE if self.name == "title" else BODY
-        return {
-            family: self._likelihoods.of_tokens(family, field, counts)
-            for family, counts in self._counts.items()
-        }
+    def _word_shares(self) -> tuple[Array, Array]:
+        return self._shares("word", self._word_counts)
+
+    def _counts(self, family: str) -> Array:
+        return self._likelihoods.counts(family, self.view.found[family].keys)
+
+    def _shares(self, family: str, counts: Array) -> tuple[Array, Array]:
+        return self._likelihoods.of_tokens(family, self.view.field, counts)
