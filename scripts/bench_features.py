@@ -18,8 +18,8 @@ from sdml.model.bayes import logit
 from sdml.model.features.registry import FEATURES
 from sdml.model.training.fit import first_stage
 from sdml.model.training.sample import FOLDS
-from sdml.model.training.stack import balanced, fit_stack
-from sdml.model.weighing import weigh
+from sdml.model.training.stack import Lessons, balanced, fit_stack
+from sdml.model.weighing import Measured, weigh
 from sdml.pipeline.parallel import in_parallel
 
 GROUPS = {
@@ -45,7 +45,10 @@ RATES = (0.0005, 0.0006, 0.0007, 0.0008, 0.0009, 0.001)
 
 
 def fit_without(lessons, names, folds, held):
-    return fit_stack(lessons._replace(weight=lessons.weight * (folds != held)), RECIPE.firmness, names)
+    measured, *columns = lessons
+    kept = folds != held
+    others = Lessons(Measured(*(each[kept] for each in measured)), *(each[kept] for each in columns))
+    return fit_stack(others, RECIPE.firmness, names)
 
 
 def main(corpus, groups):
