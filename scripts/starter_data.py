@@ -47,7 +47,8 @@ SITE_FOLDS = {
     "askubuntu": 4,
 }
 # Spammers pad, so the starter is made to expect it. Reading each post as a whole too would halve the
-# speed of scoring, for 1% less loss.
+# speed of scoring, for 1% less loss. So large a corpus can bear loose weights: at a firmness of 1, two points
+# less of the human-like spam was flagged, with as many false alarms.
 RECIPE = Recipe(padded_share=0.5, views=("title", "passage", "pitch", "anchor", "advert"), firmness=0.1)
 LARGEST_BLOG = "eduardoboucas/popcorn"
 

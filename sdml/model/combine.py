@@ -2,7 +2,7 @@
 
 Spam can be in a title or in a body, or it can be one passage or one contact's pitch amid honest text. Each of
 these *hypotheses* weighs the features that bear on it, and the post's likelihood ratio is the sum of theirs.
-So the hypothesis that fits best prevails, and an innocent part of a post cannot excuse the rest.
+So the hypothesis that fits best prevails, and an innocent part of a post does little to excuse the rest.
 """
 
 import numpy as np
