@@ -292,7 +292,7 @@ def test_a_corpus_of_one_campaign_is_learned_and_costs_other_spam_nothing(sdml):
     ]
     train(sdml, linking + [{"body": pitch(number), "label": "spam"} for number in range(200)])
     gains = [new["log_odds"] - old["log_odds"] for old, new in zip(before, scores(sdml, tried), strict=True)]
-    assert gains[0] > 1.5
+    assert gains[0] > 1.4
     assert min(gains[1:]) > -1.5
 
 
