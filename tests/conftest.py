@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import closing
@@ -18,6 +19,9 @@ DATABASE_SOURCES = (
     *("migrations/**/*.py", "sdml/*.*", "sdml/settings/model.py"),
     *(f"sdml/{package}/**/*.py" for package in ("store", "lists", "model", "text")),
 )
+
+# A shell makes a background job ignore Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
