@@ -37,6 +37,8 @@ _DEFAULT_ALTS = (
 )
 _DECODED_CODE = re.compile(r"(<code\b[^<>]*+>[^<]*+)(<(?!/code>).*?)(?=</code>|\Z)", re.DOTALL)
 _CODE_BLOCK = re.compile(r"<pre\b[^<>]*+>((?:[^<]++|<(?!/?pre\b))*+)</pre>")
+_INLINE_CODE = re.compile(r"<code>(?<!<pre><code>)([^<]*+)")
+_DOTTED_NAME = re.compile(r"\b[\w-]++(?:\.[\w-]++)++")
 _COMMON_ENTITIES = {"quot": '"', "lt": "<", "gt": ">", "#39": "'"}
 _COMMON_ENTITY = re.compile(f"&({'|'.join(_COMMON_ENTITIES)});")
 _HUGE_NUMBER = re.compile(r"&#(?=\d{9})")
@@ -82,6 +84,15 @@ def read_body(html: str) -> Body:
         html = "\n".join([*pieces[::2], CODE_FOLLOWS, *pieces[1::2]])
     targets: list[Target] = []
     return Body(_decoded(_as_text(html, targets)), targets)
+
+
+def names_in_code(html: str) -> set[str]:
+    """The dotted names that a body sets as inline code, which is otherwise read as prose.
+
+    >>> names_in_code("<p>Call <code>logger.info(1)</code>, as on pills.info</p>")
+    {'logger.info'}
+    """
+    return set(_DOTTED_NAME.findall(" ".join(_INLINE_CODE.findall(html))))
 
 
 def _as_text(html: str, targets: list[Target]) -> str:

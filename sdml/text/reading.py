@@ -6,15 +6,15 @@ from operator import attrgetter
 import msgspec
 
 from sdml.post import Post
-from sdml.text.contacts.addresses import written_links
 from sdml.text.contacts.hints import SPACED, hints_in
-from sdml.text.contacts.search import as_written, search
+from sdml.text.contacts.search import as_written, possible_hosts, search
 from sdml.text.contacts.targets import with_targets
-from sdml.text.folding import unmask
+from sdml.text.folding import fold, unmask
 from sdml.text.folding.spacing import close_up
-from sdml.text.markup import CODE_FOLLOWS, Target, read_body, without_marks
+from sdml.text.markup import CODE_FOLLOWS, Target, names_in_code, read_body, without_marks
 from sdml.text.phones import numbers_in
-from sdml.text.urls.links import Link, may_redirect, redirects
+from sdml.text.urls.hosts import readable_host
+from sdml.text.urls.links import Link, may_redirect, named_host, redirects
 
 # Stack Exchange allows 150 characters of title and 65,536 of body source.
 LONGEST_TITLE = 300
@@ -81,12 +81,10 @@ class Reading(msgspec.Struct, frozen=True, gc=False):
         """Every host that the post may name, for lists: also in e-mail addresses, and doubtful ones."""
         hosts = {link.host for link in self.links}
         hosts.update(contact.rpartition("@")[2] for contact in self.contacts if contact.startswith("email:"))
+        # Unmasking has changed the spelling of any international host into somebody else's.
+        unmasked = {fold(readable_host(host)) for host in hosts if "xn--" in host}
         for field in (self.title, self.body):
-            # Unmasking has changed the spelling of any international host.
-            if not any("xn--" in link.host for link in field.links):
-                hosts.update(
-                    link.host for link in written_links(field.text[: field.read_length], doubtful=True)
-                )
+            hosts |= possible_hosts(field.text[: field.read_length]) - unmasked
         return hosts
 
     @property
@@ -106,10 +104,11 @@ def read(post: Post) -> Reading:
     >>> sorted(read(post).contacts)
     ['domain:pills.example', 'phone:8005550199']
     """
-    body = read_body(post.body[:LONGEST_BODY]) if post.body else None
+    html = (post.body or "")[:LONGEST_BODY]
+    body = read_body(html) if html else None
     return Reading(
         as_field(post.own_title, longest=LONGEST_TITLE),
-        _field(body.outline, body.targets) if body else MISSING,
+        _field(body.outline, body.targets, html) if body else MISSING,
         post.site or "",
         post.reputation,
         post,
@@ -118,10 +117,10 @@ def read(post: Post) -> Reading:
 
 def as_field(text: str, longest: int = LONGEST_BODY) -> Field:
     """The reading of plain text."""
-    return _field(without_marks(text[:LONGEST_BODY]), (), longest) if text else MISSING
+    return _field(without_marks(text[:LONGEST_BODY]), (), "", longest) if text else MISSING
 
 
-def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY) -> Field:
+def _field(written: str, targets: Sequence[Target], html: str, longest: int = LONGEST_BODY) -> Field:
     text, disguises = unmask(written)
     text = text.strip()[:longest]
     hints = hints_in(text)
@@ -132,6 +131,9 @@ def _field(written: str, targets: Sequence[Target], longest: int = LONGEST_BODY)
         disguises += spaced
         hints = hints_in(text)
     links, others = search(text, hints) if hints else ([], [])
+    if links and "<code>" in html:
+        code = names_in_code(html)
+        links = [link for link in links if link.target not in code or named_host(link.target)]
     if links and not written.isascii():
         links = list(as_written(links, written))
     if targets:

@@ -8,7 +8,7 @@ import numpy as np
 from sdml.text.words import DIGIT, PUNCTUATION, UNSPACED, UPPER, Array, WordList, Words, combine, scramble
 
 # Stored counts are only valid for the tokens that made them. Raise this when a text's tokens change.
-TOKENIZER = 5
+TOKENIZER = 6
 
 # In word shapes these stand for themselves, which turns shapes into a picture of the grammar.
 GRAMMAR_WORDS = """

@@ -80,6 +80,20 @@ def test_a_domain_is_the_same_domain_however_it_is_written(written):
         ("Find them on Telegram, @PillKing", "handle:telegram/pillking"),
         ("Message @PillKing on Telegram.", "handle:telegram/pillking"),
         ("She is on Instagram as pill_king, so say I sent you", "handle:instagram/pill_king"),
+        ("thanks to pill_king on IG", "handle:instagram/pill_king"),
+        ("Discord: pillking_04", "handle:discord/pillking_04"),
+        ("แอดไลน์ @pillking55", "handle:line/pillking55"),
+        ("카톡 pill829", "handle:kakao/pill829"),
+        ("My number is 9845017263", "phone:9845017263"),
+        ("98450 17263", "phone:9845017263"),
+        ("06 95 31 47 28", "phone:695314728"),
+        ("8 (495) 370-01-58", "phone:4953700158"),
+        ("138 8990 1266", "phone:3889901266"),
+        ("欢迎咨询 13889901266", "phone:3889901266"),
+        *((form, "domain:quillo.com") for form in ("_quillo.com_", "quillo.com(official)", "quillo,com")),
+        ("<code>quillo.com</code>", "domain:quillo.com"),
+        ("quillo . net", "domain:quillo.net"),
+        ("quillo.app/buy", "domain:quillo.app"),
         ("t.me/PillKing", "handle:telegram/pillking"),
         ("пример-казино.рф", "domain:xn----8sbnkbelnpkbmd.xn--p1ai"),
         ("best-pills.co.uk", "domain:best-pills.co.uk"),
@@ -111,6 +125,8 @@ def test_a_contact_names_whom_it_reaches(written, contact):
             "call 2147483647",
         ),
         *("mobile 2018-04-12 19:30:28.137787+1000", "call 3.14159265358", "hash 7Qq4j9b8003380446e9"),
+        *("<code>logger.info</code>", "<code>request.user.store</code>", "console.info(1)", "my_var.com"),
+        *("self.net", "this.state.org", "Xcode.app/Contents", "+40.712776, -74.005974", "ask on Discord"),
         "1 + 1 + 2 + 3 + 5 + 8 + 13 + 21 + 34",
     ],
 )
@@ -120,6 +136,11 @@ def test_what_only_looks_like_a_contact_is_none(written):
 
 def test_lists_see_the_hosts_of_addresses_and_doubtful_names():
     assert reading("sales@name.example pills.in setup.py System.IO").hosts == {"name.example", "pills.in"}
+
+
+@pytest.mark.parametrize("written", ["Quillo.App", "quillo dot app", "quillo.app and https://café.example/"])
+def test_lists_see_a_doubtful_name_however_it_is_written(written):
+    assert reading(written).hosts - {"xn--caf-dma.example"} == {"quillo.app"}
 
 
 @pytest.mark.parametrize("form", [anchor("https://%s/"), "https://%s/", "%s"])

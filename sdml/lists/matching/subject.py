@@ -14,7 +14,7 @@ from sdml.lists.regexes.compiling import ANY_CASE, ANY_CASE_ACROSS_LINES, booken
 from sdml.text.folding import fold
 from sdml.text.reading import LONGEST_BODY, Reading
 from sdml.text.urls.hosts import readable_host
-from sdml.text.urls.links import link_key
+from sdml.text.urls.links import chat_keys, link_key
 
 # Without its country code, a shorter number is too often part of something else.
 SHORTEST_DISGUISED_NUMBER = 9
@@ -148,7 +148,8 @@ class Subject:
 
     @cached_property
     def _links(self) -> set[str]:
-        return set(map(link_key, self._reading.links))
+        links = self._reading.links
+        return {*map(link_key, links), *chat_keys(links, self._reading.contacts)}
 
     @cached_property
     def _phrases(self) -> list[str]:

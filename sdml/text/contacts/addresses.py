@@ -9,13 +9,13 @@ from sdml.text.patterns import lazy
 from sdml.text.urls.hosts import is_ending, normal_host, registered_domain
 from sdml.text.urls.links import Link, parse_url
 
-LINK_HINT = rf"://|www\.|\.рф|[a-z0-9]\.(?:[a-z]{{2,}}/|(?:{HINTED_ENDINGS})(?:$|[^a-z0-9_(]))"
+LINK_HINT = rf"://|www\.|\.рф|[a-z0-9]\.(?:[a-z]{{2,}}/|com[_(]|(?:{HINTED_ENDINGS})(?:$|[^a-z0-9_(]))"
 MAIL_HINT = r"@[a-z0-9-]+\.[a-z0-9]"
 
 _PATH = r"(?::\d{1,5})?(?:[/?][^\s<>\"\x02]{0,2000})?"
 # Each pattern starts with a literal, which lets the regex engine skip ahead.
 _AFTER_SCHEME = lazy(rf"://(?:[^\s/@]{{1,64}}@)?(?:[\w%-]{{1,200}}+\.){{1,12}}[\w-]{{1,63}}+{_PATH}")
-_ENDING = lazy(r"\.(?<=[a-z0-9а-яё]\.)(xn--[a-z0-9-]++|[a-z]{2,24}+|рф\b)(?![a-z0-9_(@=-]|\.[a-z0-9])")
+_ENDING = lazy(r"\.(?<=[a-z0-9а-яё]\.)(xn--[a-z0-9-]++|[a-z]{2,24}+|рф\b)(?![a-z0-9@=-]|[._][a-z0-9])")
 _AFTER_HOST = lazy(_PATH)
 # These two are matched against the text before a place, backwards.
 _NAMES_BEFORE = lazy(r"(?:[a-z0-9-]{1,63}+|[а-яё][а-яё0-9-]{0,62}+)(?:\.[a-z0-9-]{1,63}+){0,8}+")

@@ -1,5 +1,6 @@
 """Telling a host that is written with no scheme from a file's name, an attribute or a missing space."""
 
+from sdml.text.patterns import lazy
 from sdml.text.urls.hosts import SECOND_LEVELS
 from sdml.text.urls.shared_hosts import is_shared
 
@@ -15,9 +16,13 @@ _SOURCE_FILES = ("py", "sh", "md", "rs", "java")
 _OTHER_FILES = "pl pm so cc ps ml mk am ac zip mov tf cab pub app run data map save"
 _FILE_TYPES = frozenset([*_SOURCE_FILES, *_OTHER_FILES.split()])
 # Libraries that are named like a domain, and words that come before "dot com".
-_NO_NAMES = """asp vb ado json dot java javax system c f ml the a an and or of in to for is my
+_NO_NAMES = """asp vb ado json dot java javax system self c f ml the a an and or of in to for is my
     your this that with from on it as at by"""
 _NOT_A_NAME = frozenset(_NO_NAMES.split())
+# A package's name runs backwards, and an attribute's starts with its object.
+_ROOTS = "com.", "org.", "java.", "android.", "system.", "self.", "this."
+# What comes before a file's name, a variable's or the rest of an identifier.
+_IN_A_NAME = lazy(r"(?:[/\\$]|\w_)\Z")
 
 HINTED_ENDINGS = "|".join(sorted(_SURE_ENDINGS | _LIKELY_ENDINGS | _WORD_ENDINGS))
 
@@ -32,18 +37,20 @@ def is_address(text: str, start: int, dot: int, end: int, *, in_code: bool, doub
     has_path = text[end : end + 1] == "/"
     if names.startswith("www.") or (has_path and is_shared(f"{names}.{ending}")):
         return True
-    if text[start - 1 : start] in ("/", "\\", "_", "$") or name in _NOT_A_NAME:
+    if _IN_A_NAME.search(text, max(start - 2, 0), start) or name in _NOT_A_NAME or names.startswith(_ROOTS):
         return False
-    if ending in (_SOURCE_FILES if doubtful else _FILE_TYPES):
+    if text[end : end + 1] == "(" and (in_code or ending != "com"):  # a call
         return False
-    if names.startswith(("com.", "org.", "java.", "android.", "system.")):  # a package's name runs backwards
+    is_web_path = has_path and not in_code and text[start : end + 2].islower()
+    if ending in (_SOURCE_FILES if doubtful or is_web_path else _FILE_TYPES):
         return False
     if ending in ("com", "org", "example"):
         return (len(name) > 1 and ending != "example") or written_ending == "example"
     if name in SECOND_LEVELS:
         return len(ending) == 2 and "." in names
     # "Json.NET", "System.IO" and "the end.It" change case at the dot.
-    if not written_ending.islower() and not (text[start:end].isupper() and len(name) > 5):
+    is_styled = (text[start:end].isupper() and len(name) > 5) or (doubtful and text[start:end].istitle())
+    if not (written_ending.islower() or is_styled):
         return False
     if ending in _SURE_ENDINGS or doubtful:
         return len(name) > 2

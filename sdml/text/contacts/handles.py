@@ -2,28 +2,32 @@
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from string import ascii_lowercase
 
 from sdml.text.patterns import lazy
 
 _APPS = {
-    "telegram": "telegram|tg|телеграмм|телеграм|тг",
+    "telegram": "telegram|tele gram|tg|телеграмм|телеграм|тг|텔레그램|电报",
     "skype": "skype",
-    "wechat": "wechat|weixin|微信|薇信|威信|v信",
+    "wechat": "wechat|weixin|vx|微信|薇信|威信|v信",
     "qq": "qq|q微|q薇|q/微|q/薇|扣扣",
     "icq": "icq",
-    "instagram": "instagram|insta",
+    "instagram": "instagram|insta|ig",
     "snapchat": "snapchat",
+    "tiktok": "tiktok",
+    "discord": "discord",
+    "kakao": "kakaotalk|kakao|카카오톡|카톡",
     "kik": "kik",
     "wickr": "wickr",
-    "line": "line id",
+    "line": "line id|ไลน์|라인",
 }
 _APP_OF = {name: app for app, names in _APPS.items() for name in names.split("|")}
 _ANY_APP = "|".join(filter(str.isascii, _APP_OF))
 _NUMBERED = ("qq", "icq")
 
 # Hints match bytes, and so know the capitals of no other alphabet.
-HINT = rf"\b(?:{_ANY_APP})(?:[^a-z]|$)|微信|薇|威信|v信|扣扣|q/?微|елеграм|тг|ТГ"
+HINT = rf"\b(?:{_ANY_APP})(?:[^a-z]|$)|Телеграм|ТГ|" + "|".join(filterfalse(str.isascii, _APP_OF))
 
 _HANDLE = lazy(
     f"({'|'.join(_APP_OF)})"
@@ -32,7 +36,10 @@ _HANDLE = lazy(
     r"(?=(?P<name>(?:live:)?[a-z0-9][a-z0-9_.-]{3,30}[a-z0-9])(?![\w@(/]|\.\w))",
     re.ASCII,
 )
-_NAME_FIRST = lazy(rf"@(?<![\w.]@)(\w[\w.]{{3,30}}\w) (?:on|via|at) ({_ANY_APP})\b", re.ASCII)
+# With no at sign, only an underscore tells a name from a word.
+_NAME_FIRST = lazy(
+    rf"(?<![\w.@])(?:@|(?=[a-z0-9]++_))(\w[\w.]{{3,30}}\w)\W{{1,4}}(?:on|via|at) ({_ANY_APP})\b", re.ASCII
+)
 
 
 def handles(lower: str) -> Iterator[tuple[str, int]]:

@@ -8,21 +8,24 @@ from sdml.text.phones import DIGIT_RUN, MOST_DIGITS, DigitGroup, abroad, digits_
 
 _GAP, _DIGIT = "[^a-z0-9]", "[0-9oils|]"
 _TOLL_FREE_CODE = "8(?:00|33|44|55|66|77|88)"
-# Numbers whose shape may be enough: international, North American, toll-free, national, Indian mobile.
+# Numbers whose shape may be enough: international, North American, toll-free, national, and mobile.
 _SHAPES = (
     rf"(?:\+{_GAP}{{0,3}}|00)[1-9](?:{_GAP}{{0,6}}{_DIGIT}){{7,14}}",
     rf"[2-9]{_DIGIT}{{2}}{_GAP}{{1,9}}{_DIGIT}{{3}}{_GAP}{{1,9}}{_DIGIT}{{4}}",
     rf"[01]?8(?:{_GAP}{{0,3}}[03-8o]){{2}}(?:{_GAP}{{0,6}}{_DIGIT}){{7}}",
     r"0[1-9](?:[-. ]?[0-9]){8,11}",
     r"(?:1[2-9]|(?:91)?[6-9])[0-9]{9}",
+    r"[6-9][0-9]{4}[- ][0-9]{5}|1[3-9][0-9](?:[- ][0-9]{4}){2}|[0-9]{3}\)?[- ][0-9]{3}(?:[- ][0-9]{2}){2}",
 )
+# How some countries group the digits of a number that is dialled within them, and each one's code.
+_GROUPINGS = {(3, 4, 4): "86", (5, 5): "91", (1, 3, 3, 2, 2): "7", (2, 2, 2, 2, 2): "33"}
 SHAPE_HINT = rf"(?:^|[^0-9])(?:{'|'.join(_SHAPES)})(?:$|[^0-9])"
 DIGITS_HINT = rf"[0-9](?:{_GAP}*{_DIGIT}){{6}}{_GAP}*[0-9]"
 # Any other number needs a word beside it that says so.
 CUE = (
     r"\b(?:call|phone|telephone|contact|tel|mobile|mob|dial|toll|helpline|hotline|whats ?app?|viber"
     r"|sms|customer (?:care|service|support)|hubungi"
-    r"|te?lp|zalo|telefono?)\b|\b(?:wa|cell|ph) ?[:.]? ?[+(0]|电话|電話|手机|тел|☎|📞|📱"
+    r"|te?lp|zalo|telefono?|(?:my|our) number)\b|\b(?:wa|cell|ph) ?[:.]? ?[+(0]|电话|電話|手机|тел|☎|📞|📱"
 )
 
 _SHAPE, _CUE = lazy(SHAPE_HINT), lazy(CUE)
@@ -99,7 +102,8 @@ def _number_at(text: str, groups: list[DigitGroup], fresh: bool) -> tuple[str, i
         return None
     if not plus and (best[1] == 1 or best_rank == 1) and _PART_OF_A_CODE.search(before):
         return None
-    return digits_key(best[0], international=plus), best[1]
+    in_full = None if plus else _with_country(best[0], [len(each.digits) for each in groups[: best[1]]])
+    return digits_key(in_full or best[0], international=plus or bool(in_full)), best[1]
 
 
 def _rank_abroad(digits: str, shape: list[int], text: str, start: int, end: int) -> int:
@@ -107,13 +111,14 @@ def _rank_abroad(digits: str, shape: list[int], text: str, start: int, end: int)
         return 0
     if number.valid:
         return 2
-    return shape[0] == len(str(number.country)) or _is_cued(text, start, end)
+    is_decimal = len(shape) == 2 and "." in text[start:end]
+    return (shape[0] == len(str(number.country)) and not is_decimal) or _is_cued(text, start, end)
 
 
 def _rank_at_home(digits: str, shape: list[int], text: str, start: int, end: int, left: int) -> int:
     if shape in ([3, 3, 4], [1, 3, 3, 4]) and digits[:-10] in ("", "1"):
         spaced = text.count(" ", start, end) >= 2 and text[start:end].replace(" ", "").isdigit()
-        if not (spaced and left > 4) and (number := abroad("1" + digits[-10:])) and number.valid:
+        if not (spaced and left > 4) and _is_valid("1" + digits[-10:]):
             return 2
     dials_out = digits.startswith("00") and shape[0] > 3
     if dials_out or (shape in ([2, 10], [12]) and digits.startswith("91")):
@@ -127,11 +132,13 @@ def _rank_at_home(digits: str, shape: list[int], text: str, start: int, end: int
 
 
 def _is_national(digits: str, shape: list[int], text: str, start: int, end: int) -> bool:
-    """Whether prose gives a number as it is dialled within a country: after a 0, or as one long word."""
+    """Whether prose gives a number as it is dialled within a country: after a 0, or in its usual groups."""
     if text.rfind(CODE_FOLLOWS, 0, start) >= 0 or _NAMES_A_CODE.search(text, max(start - 25, 0), start):
         return False
     if text[end : end + 1].isalpha() or len(set(digits)) < 5 or "1234567" in digits:
         return False
+    if _with_country(digits, shape):
+        return True
     if digits[0] == "0":
         return (
             digits[1] != "0"
@@ -140,8 +147,17 @@ def _is_national(digits: str, shape: list[int], text: str, start: int, end: int)
             and text[start:end].count(".") != 1
         )
     if shape == [11] and digits[0] == "1":
-        return (number := abroad(digits)) is not None and number.valid
+        return _is_valid(digits) or _is_valid("86" + digits)
     return shape == [10] and digits[0] in "789"
+
+
+def _with_country(digits: str, shape: list[int]) -> str | None:
+    country = _GROUPINGS.get(tuple(shape))
+    return country + digits if country and _is_valid(country + digits) else None
+
+
+def _is_valid(digits: str) -> bool:
+    return (number := abroad(digits)) is not None and number.valid
 
 
 def _is_cued(text: str, start: int, end: int) -> bool:

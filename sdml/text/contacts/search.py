@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from sdml.text.contacts.addresses import mail_addresses, written_links
 from sdml.text.contacts.handles import handles
-from sdml.text.contacts.hints import DIGITS, HANDLE, LINK, MAIL, RESPELLED
+from sdml.text.contacts.hints import DIGITS, HANDLE, LINK, MAIL, RESPELLED, hints_in
 from sdml.text.contacts.numbers import phone_numbers
 from sdml.text.contacts.respelling import Respelled
 from sdml.text.folding import fold
@@ -38,6 +38,16 @@ def search(text: str, hints: list[int]) -> tuple[list[Link], list[Placed]]:
     if DIGITS in hints:
         others += phone_numbers(_without_links(text.lower(), links))
     return links, others
+
+
+def possible_hosts(text: str) -> set[str]:
+    """Every host that unmasked text may name, however doubtful.
+
+    >>> sorted(possible_hosts("Quillo.Net, or quillo dot app"))
+    ['quillo.app', 'quillo.net']
+    """
+    texts = {text, Respelled(text).text} if RESPELLED in hints_in(text) else {text}
+    return {link.host for each in texts for link in written_links(each, doubtful=True)}
 
 
 def as_written(links: list[Link], written: str) -> Iterator[Link]:

@@ -1,7 +1,7 @@
 """A link: where it leads, and whom it lets a reader reach."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 from urllib.parse import unquote
@@ -82,10 +82,25 @@ def link_key(link: Link) -> str:
     return link.host.removeprefix("www.") + link.path.lower()
 
 
-def named_host(label: str) -> str | None:
-    """The host that a label spells out, if the label is an address and nothing else.
+def chat_keys(links: Iterable[Link], contacts: Iterable[str]) -> Iterator[str]:
+    """The keys of all the links that open the same chats on Telegram and WhatsApp as these do.
 
-    >>> named_host("https://www.microsoft.com/drivers"), named_host("setup.py"), named_host("this page")
+    >>> list(chat_keys([], ["handle:telegram/name"]))
+    ['t.me/name', 't.me/s/name']
+    """
+    for contact in contacts:
+        if (name := contact.removeprefix("handle:telegram/")) != contact:
+            yield from (f"t.me/{name}", f"t.me/s/{name}")
+    for link in links:
+        if link.contact.startswith("phone:"):
+            number = re.sub(r"\D", "", identifying_start(usual_path(link.host, link.path)))
+            yield from (f"wa.me/{number}", f"wa.me/+{number}", f"api.whatsapp.com/send?phone={number}")
+
+
+def named_host(label: str) -> str | None:
+    """The host that a label spells out, if the label is an address and could be nothing else.
+
+    >>> named_host("https://www.microsoft.com/drivers"), named_host("logger.info"), named_host("this page")
     ('www.microsoft.com', None, None)
     """
     word = _NAMED.fullmatch(label[:LONGEST_PATH]) if "." in label else None
@@ -93,7 +108,7 @@ def named_host(label: str) -> str | None:
         return None
     end = len(re.split("[/?#:]", word[1], maxsplit=1)[0])
     dot = word[1].rfind(".", 0, end)
-    is_named = "://" in word[1] or is_address(word[1], 0, dot, end, in_code=False, doubtful=False)
+    is_named = "://" in word[1] or is_address(word[1], 0, dot, end, in_code=True, doubtful=False)
     return link.host if is_named else None
 
 
