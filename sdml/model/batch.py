@@ -49,7 +49,8 @@ class Batch:
     @cached_property
     def title(self) -> Wording:
         owners = self._having(TITLE)
-        return self._closely("title", [one_line(self.readings[post].title.text) for post in owners], owners)
+        texts = [one_line(self.readings[post].title.text) for post in owners]
+        return self._closely("title", texts, owners, field=TITLE)
 
     @cached_property
     def body(self) -> Wording:
@@ -139,9 +140,14 @@ class Batch:
         return pitched(self.mentions)
 
     def _closely(
-        self, name: str, texts: list[str], owners: list[int] | Array, families: Families = FAMILIES
+        self,
+        name: str,
+        texts: list[str],
+        owners: list[int] | Array,
+        families: Families = FAMILIES,
+        field: int = BODY,
     ) -> Wording:
-        view = View(texts, owners, self.readings, families, field=TITLE if name == "title" else BODY)
+        view = View(texts, owners, self.readings, families, field=field)
         return Wording(name, view, self.likelihoods, self.fit.tokens, self._sites)
 
     def _having(self, field: int) -> list[int]:

@@ -24,6 +24,7 @@ HYPOTHESES = {
 UNFITTED = "abuse"
 # The features of this group are added to the result as they are, whichever hypothesis prevails.
 OUTRIGHT = "outright"
+GROUPS = {*HYPOTHESES, *(*each for each in HYPOTHESES.values()), OUTRIGHT}
 
 
 def combine(values: Array, possible: Array, weights: Array, biases: Array) -> tuple[Array, Array]:

@@ -40,6 +40,6 @@ class Adviser(Protocol):
 
 
 def reasons(clues: Sequence[Clue]) -> str:
-    """The top clues for spam, on one line. The baseline and lengths tell an operator nothing."""
+    """The top clues for spam, on one line. The baseline says nothing, nor does a stored flag's length."""
     telling = [clue for clue in clues if clue.weight > 0 and not clue.kind.startswith(("baseline", "length"))]
     return ", ".join(map(str, telling[:REASONS]))

@@ -18,6 +18,7 @@ from sdml.errors import SdmlError
 from sdml.model.counts.counts import no_counts
 from sdml.model.counts.tables import Table
 from sdml.model.counts.vocabulary import Vocabulary
+from sdml.model.features.feature import Feature
 from sdml.model.training.build import LIMITS, Sizes, build
 from sdml.model.training.gate import why_forgetful
 from sdml.model.training.sample import Sample
@@ -304,6 +305,18 @@ def test_only_a_picture_on_the_networks_own_host_speaks_for_the_link_on_it(judge
     )
     assert clues_of(uploaded)["link on an uploaded picture"].weight < 0
     assert "link on an uploaded picture" not in clues_of(elsewhere)
+    assert "link hidden in punctuation" not in clues_of(uploaded) | clues_of(elsewhere)
+
+
+@pytest.mark.parametrize("label", ["<code>logger.info</code>", "schema.info"])
+def test_a_methods_name_as_a_label_names_no_site(judge, label):
+    score = judge(kind="answer", body=link("https://quillomatic.example/api", label), reputation=1)
+    assert "link whose label names another site" not in clues_of(score)
+    assert score.verdict != "spam"
+
+
+def test_the_clue_for_gibberish_quotes_it(judge):
+    assert clues_of(judge(title="asdf" * 6, body=INNOCENT))["gibberish"].text == "asdf" * 6
 
 
 @pytest.mark.parametrize(
@@ -371,6 +384,13 @@ def test_an_answer_copied_from_its_thread_is_suspect_and_its_original_is_not(sta
         ("You are a stupid moron and nobody wants your answer", "spam"),
         ("You should retard the timing by two degrees.", "ham"),
         ('In "Sit down, you idiot" the last words are a vocative.', "ham"),
+        ("In <em>you idiot</em> the noun is a vocative.", "ham"),
+        ("In «you idiot» the noun is a vocative.", "ham"),
+        ("The last word is a vocative:<blockquote>Stop that, you idiot!</blockquote>", "ham"),
+        ("It prints twice:<pre><code>echo you idiot</code></pre>", "ham"),
+        ("<em>You are a stupid moron</em>", "spam"),
+        ("0." + "3" * 30, "ham"),
+        ("1 + " * 12 + "1 = ?", "ham"),
         ("." * 40, "spam"),
         ("7" * 40, "spam"),
         ("啊" * 40, "spam"),
@@ -408,6 +428,11 @@ def test_a_model_that_names_an_unknown_feature_is_refused(starter):
     fit = replace(starter.fit, hypotheses={"title": {"the phase of the moon": 1.0}})
     with pytest.raises(SdmlError, match="the phase of the moon"):
         replace(starter, fit=fit).score([Post(title="Hello")])
+
+
+def test_a_feature_that_no_hypothesis_would_weigh_is_refused():
+    with pytest.raises(ValueError, match=r"'shouting'.*'context'"):
+        Feature("shouting", "bodies", 0.5, print)
 
 
 def test_the_gate_names_the_kind_of_spam_that_a_model_has_forgotten(starter):

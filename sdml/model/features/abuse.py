@@ -3,9 +3,13 @@
 import re
 
 import numpy as np
+from msgspec.structs import replace
 
 from sdml.model.batch import Batch
 from sdml.model.features.feature import Evidence, feature
+from sdml.model.views.view import LONGEST_CLUE, one_line
+from sdml.post import Post
+from sdml.text.reading import read
 from sdml.text.words import WordList
 
 _RUDE = """
@@ -19,7 +23,11 @@ _AIMED = re.compile(
     r" \*(?! (?:the|your|it)\b)"
     r"|\* (?:you|u|off|yourself)\b(?! [a-z])"
 )
-_QUOTED = re.compile(r"\"[^\"]*\"|\B'[^']*'\B")
+_QUOTED = re.compile(r"\"[^\"]*\"|\B'[^']*'\B|<<[^>]*>>")
+# Markup sets off words that a post only mentions, as quotation marks do.
+_SET_OFF = re.compile(r"<(blockquote|code|em|i)\b(?:[^<]++|<(?!/?\1\b))*+</\1>")
+# A repeating decimal or a long sum is on a few keys too.
+_FORMULA = re.compile(r"\$|\w[.+=]\d")
 # A longer post has more to it than the insult.
 LONGEST_INSULT = 300
 FEWEST_CHARACTERS = 20
@@ -37,10 +45,22 @@ def insult(batch: Batch) -> Evidence:
             start, end = words.borders[text : text + 2]
             if end - start <= LONGEST_INSULT:
                 spelled = words.spell(rude[words.text[rude] == text])
-                pieces = re.findall(r"\w+|\S", _QUOTED.sub("", words.joined[start:end].lower()))
-                if _AIMED.search(" ".join("*" if piece in spelled else piece for piece in pieces)):
-                    found[int(view.owners[text])] = spelled[0]
+                post = int(view.owners[text])
+                if _is_aimed(_own_words(batch.readings[post].post, view.field), spelled):
+                    found[post] = spelled[0]
     return Evidence.found(batch.size, found)
+
+
+def _own_words(post: Post, field: int) -> str:
+    """The text without what it quotes. Where that is all of it, it quotes nobody."""
+    whole = read(post).field(field).text
+    rest = read(replace(post, body=_SET_OFF.sub(" ", post.body or ""))).field(field).text
+    return _QUOTED.sub("", rest).strip() or whole
+
+
+def _is_aimed(text: str, rude: list[str]) -> bool:
+    pieces = re.findall(r"\w+|\S", text.lower())
+    return bool(_AIMED.search(" ".join("*" if piece in rude else piece for piece in pieces)))
 
 
 @feature("gibberish", group="abuse", start=7)
@@ -56,7 +76,7 @@ def gibberish(batch: Batch) -> Evidence:
                 and "<code" not in (reading.post.body or "")
                 and _is_mashed(view.words.joined[start:end])
             ):
-                found[post] = ""
+                found[post] = one_line(view.texts[text][:LONGEST_CLUE])
     return Evidence.found(batch.size, found)
 
 
@@ -67,7 +87,7 @@ def _is_mashed(text: str) -> bool:
     [True, True, True, False]
     """
     keys = "".join(text[:2000].lower().split())
-    if len(keys) < FEWEST_CHARACTERS or "$" in keys:
+    if len(keys) < FEWEST_CHARACTERS or _FORMULA.search(keys):
         return False
     pieces = {keys[start : start + 3] for start in range(min(len(keys), 200) - 2)}
     return (

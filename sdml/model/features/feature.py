@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sdml.model.combine import GROUPS
 from sdml.text.words import Array
 lazy from sdml.model.batch import Batch
 
@@ -53,6 +54,10 @@ class Feature:
     group: str  # which decides the hypotheses that weigh it: see combine.py
     start: float  # its weight until the data says otherwise. A fitted weight keeps this sign
     compute: Compute
+
+    def __post_init__(self) -> None:
+        if self.group not in GROUPS:
+            raise ValueError(f"No hypothesis would weigh '{self.name}'. Put it in one of {sorted(GROUPS)}.")
 
     def clues(self, evidence: Evidence, weights: Array) -> Unnamed:
         if evidence.itemise:

@@ -34,10 +34,6 @@ def link(name: str, start: float, test: Callable[[Link], object]) -> Feature:
     return Feature(name, "contact", start, compute)
 
 
-def _hidden(link: Link) -> bool:
-    return link.label is not None and not any(map(str.isalnum, link.label))
-
-
 def _other_site(link: Link) -> str | None:
     """The domain that a link's label names, unless the link leads there."""
     host = link.label and "." in link.label and named_host(link.label)
@@ -68,36 +64,45 @@ def own_domain(batch: Batch) -> Evidence:
 
 
 @once
-def _banners(batch: Batch) -> set[tuple[int, int]]:
-    """The post and the end of each link whose label is a picture on the network's own host."""
+def _pictures(batch: Batch) -> dict[tuple[int, int], str]:
+    """The host of each picture that is a link's label, by the link's post and end."""
     linking = {each.post for each in batch.mentions}
     return {
-        (post, anchor.end)
+        (post, anchor.end): picture.host
         for post in linking
         for picture, anchor in pairwise(batch.readings[post].body.links)
         if picture.form == "image"
-        and picture.host in _UPLOADS
         and anchor.form == "anchor"
         and anchor.end - len(anchor.target) - picture.end <= 2
     }
 
 
-@feature("link on an uploaded picture", group="contact", start=-3)
+@feature("link on an uploaded picture", group="contact", start=-1)
 def banner(batch: Batch) -> Evidence:
     """Most sites let no new account show a picture."""
-    return Evidence.found(
-        batch.size,
-        {
-            each.post: each.value
-            for each, link in _little_known(batch)
-            if (each.post, link.end) in _banners(batch)
-        },
-    )
+    found = {
+        each.post: each.value
+        for each, link in _little_known(batch)
+        if _pictures(batch).get((each.post, link.end)) in _UPLOADS
+    }
+    return Evidence.found(batch.size, found)
+
+
+@feature("link hidden in punctuation", group="contact", start=3)
+def hidden(batch: Batch) -> Evidence:
+    found = {
+        each.post: each.value
+        for each, link in _little_known(batch)
+        if link.label is not None
+        and not any(map(str.isalnum, link.label))
+        and (each.post, link.end) not in _pictures(batch)
+    }
+    return Evidence.found(batch.size, found)
 
 
 FEATURES = (
     banner,
-    link("link hidden in punctuation", 3, _hidden),
+    hidden,
     link("link whose label names another site", 5, _other_site),
     link("link that passes for a well-known site", 2, _impersonates),
     # The starter does as well without these two, but a small corpus makes up to a tenth more errors.

@@ -1,7 +1,8 @@
 """Wording: the likelihoods of words and pairs, each token's fitted correction, and the site's words."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -29,14 +30,24 @@ def of_view(view: str, compute: Callable[[Batch, Wording], Evidence]) -> Compute
     return if_present
 
 
-def corrections(view: str, group: str) -> Iterator[Feature]:
-    sums = of_view(view, lambda _, wording: wording.view.evidence(wording.corrections, wording.scales))
-    yield from _for_spam(view, "corrections", group, START, lambda batch: sums(batch).above_zero())
-    yield Feature(f"{view}: corrections against", group, START, lambda batch: sums(batch).below_zero())
+@cache
+def _corrections(view: str) -> Compute:
+    return of_view(view, lambda _, wording: wording.view.evidence(wording.corrections, wording.scales))
 
 
-def ratios_for(view: str, family: str) -> Iterator[Feature]:
-    return _for_spam(view, f"{family}s", view, RATIO_START, _ratios(view, family, np.maximum))
+def corrections_for(view: str, group: str) -> Feature:
+    sums = _trusted(view, lambda batch: _corrections(view)(batch).above_zero())
+    return Feature(f"{view}: corrections for", group, START, sums)
+
+
+def corrections_against(view: str, group: str) -> Feature:
+    sums = _corrections(view)
+    return Feature(f"{view}: corrections against", group, START, lambda batch: sums(batch).below_zero())
+
+
+def ratios_for(view: str, family: str) -> Feature:
+    sums = _trusted(view, _ratios(view, family, np.maximum))
+    return Feature(f"{view}: {family}s for", view, RATIO_START, sums)
 
 
 def words_against(view: str) -> Feature:
@@ -52,25 +63,23 @@ def _ratios(view: str, family: str, side: np.ufunc) -> Compute:
     return of_view(view, compute)
 
 
-def _for_spam(view: str, name: str, group: str, start: float, sums: Compute) -> Iterator[Feature]:
-    """A body with no contact has no pitch and no advert to speak for it, so its words are weighed apart.
+def with_and_without_contact(both: Feature) -> Iterator[Feature]:
+    """A body with no contact has no pitch and no advert to speak for it, so its words are weighed apart."""
+    yield replace(both, compute=lambda batch: both.compute(batch).times(~batch.lacks_contact))
+    yield replace(
+        both,
+        name=f"{both.name}, with no contact",
+        compute=lambda batch: both.compute(batch).times(batch.lacks_contact),
+    )
 
-    Without a contact, words in an unfamiliar language count on no site.
-    """
+
+def _trusted(view: str, sums: Compute) -> Compute:
+    """Without a contact, words in an unfamiliar language count on no site."""
 
     def compute(batch: Batch, wording: Wording) -> Evidence:
         return sums(batch).times(np.where(batch.lacks_contact, wording.familiarity, _trust(batch, wording)))
 
-    name, trusted = f"{view}: {name} for", of_view(view, compute)
-    if view in ("body", "passage"):
-        yield Feature(name, group, start, partial(_among, trusted, False))
-        yield Feature(f"{name}, with no contact", group, start, partial(_among, trusted, True))
-    else:
-        yield Feature(name, group, start, trusted)
-
-
-def _among(compute: Compute, lacking: bool, batch: Batch) -> Evidence:
-    return compute(batch).times(batch.lacks_contact == lacking)
+    return of_view(view, compute)
 
 
 def _trust(batch: Batch, wording: Wording) -> Array:
@@ -134,18 +143,24 @@ def preview(batch: Batch) -> Evidence:
 FEATURES = (
     *whole_text("corrections", "whole", 1),
     *whole_text("mean ratio", "whole ratio", 2),
-    *ratios_for("title", "word"),
-    *ratios_for("title", "pair"),
-    *ratios_for("passage", "pair"),
-    *ratios_for("pitch", "pair"),
+    ratios_for("title", "word"),
+    ratios_for("title", "pair"),
+    *with_and_without_contact(ratios_for("passage", "pair")),
+    ratios_for("pitch", "pair"),
     words_against("title"),
     words_against("body"),
-    *corrections("title", "title"),
-    *corrections("body", "body"),
-    *corrections("advert", "body"),
-    *corrections("passage", "passage"),
-    *corrections("pitch", "pitch"),
-    *corrections("anchor", "pitch"),
+    corrections_for("title", "title"),
+    *with_and_without_contact(corrections_for("body", "body")),
+    corrections_for("advert", "body"),
+    *with_and_without_contact(corrections_for("passage", "passage")),
+    corrections_for("pitch", "pitch"),
+    corrections_for("anchor", "pitch"),
+    corrections_against("title", "title"),
+    corrections_against("body", "body"),
+    corrections_against("advert", "body"),
+    corrections_against("passage", "passage"),
+    corrections_against("pitch", "pitch"),
+    corrections_against("anchor", "pitch"),
     *(
         usual_here(view, "spam's words that the site uses", np.greater)
         for view in ("title", "passage", "pitch")

@@ -29,6 +29,7 @@ class Wording:
     ) -> None:
         self.name, self.view = name, view
         self._likelihoods, self._tables, self._sites = likelihoods, tables, sites
+        self._ratios: dict[str, Array] = {}
 
     @cached_property
     def token_corrections(self) -> ByToken:
@@ -55,9 +56,10 @@ class Wording:
 
     def ratios(self, family: str) -> Array:
         """Each word's, or pair's, log(P(w|spam) / P(w|ham))."""
-        ham, spam = self._word_shares if family == "word" else self._shares(family, self._counts(family))
-        ratios: Array = np.log(spam / ham)
-        return ratios
+        if family not in self._ratios:
+            ham, spam = self._word_shares if family == "word" else self._shares(family, self._counts(family))
+            self._ratios[family] = np.log(spam / ham)
+        return self._ratios[family]
 
     @property
     def in_ham(self) -> Array:
