@@ -38,7 +38,7 @@ _DEFAULT_ALTS = (
 _DECODED_CODE = re.compile(r"(<code\b[^<>]*+>[^<]*+)(<(?!/code>).*?)(?=</code>|\Z)", re.DOTALL)
 _CODE_BLOCK = re.compile(r"<pre\b[^<>]*+>((?:[^<]++|<(?!/?pre\b))*+)</pre>")
 _INLINE_CODE = re.compile(r"<code>(?<!<pre><code>)([^<]*+)")
-_DOTTED_NAME = re.compile(r"\b[\w-]++(?:\.[\w-]++)++")
+_DOTTED_NAME = re.compile(r"(?<![\w-])[\w-]++(?:\.[\w-]++)++")
 _COMMON_ENTITIES = {"quot": '"', "lt": "<", "gt": ">", "#39": "'"}
 _COMMON_ENTITY = re.compile(f"&({'|'.join(_COMMON_ENTITIES)});")
 _HUGE_NUMBER = re.compile(r"&#(?=\d{9})")

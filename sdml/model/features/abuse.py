@@ -8,8 +8,7 @@ from msgspec.structs import replace
 from sdml.model.batch import Batch
 from sdml.model.features.feature import Evidence, feature
 from sdml.model.views.view import LONGEST_CLUE, one_line
-from sdml.post import Post
-from sdml.text.reading import read
+from sdml.text.reading import Reading, read
 from sdml.text.words import WordList
 
 _RUDE = """
@@ -46,16 +45,16 @@ def insult(batch: Batch) -> Evidence:
             if end - start <= LONGEST_INSULT:
                 spelled = words.spell(rude[words.text[rude] == text])
                 post = int(view.owners[text])
-                if _is_aimed(_own_words(batch.readings[post].post, view.field), spelled):
+                if _is_aimed(_own_words(batch.readings[post], view.field), spelled):
                     found[post] = spelled[0]
     return Evidence.found(batch.size, found)
 
 
-def _own_words(post: Post, field: int) -> str:
+def _own_words(reading: Reading, field: int) -> str:
     """The text without what it quotes. Where that is all of it, it quotes nobody."""
-    whole = read(post).field(field).text
-    rest = read(replace(post, body=_SET_OFF.sub(" ", post.body or ""))).field(field).text
-    return _QUOTED.sub("", rest).strip() or whole
+    body, set_off = _SET_OFF.subn(" ", reading.post.body or "")
+    rest = read(replace(reading.post, body=body)) if set_off else reading
+    return _QUOTED.sub("", rest.field(field).text).strip() or reading.field(field).text
 
 
 def _is_aimed(text: str, rude: list[str]) -> bool:
