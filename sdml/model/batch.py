@@ -16,11 +16,13 @@ from sdml.model.views.windows import Windows, is_long, passages, worst_windows
 from sdml.model.views.wording import Wording
 from sdml.post import Post
 from sdml.text.reading import BODY, TITLE, Reading
-from sdml.text.tokens import FAMILIES, SINGLE_WORDS, STYLE_FAMILIES, Families
+from sdml.text.tokens import FAMILIES, SINGLE_WORDS, STYLE_FAMILIES
 from sdml.text.words import Array
 
 # In characters. An advert of 700 missed more of the spammers' pages.
 LONGEST_WHOLE, LONGEST_ADVERT = 4000, 1500
+# Without it, the few words beside a bare link count too much, and half a point less spam is caught.
+EXCERPT_SHRINKAGE = 1 / 3
 
 
 class Batch:
@@ -64,7 +66,7 @@ class Batch:
             SINGLE_WORDS,
             [each.read_length for each in fields],
         )
-        return Wording("body", view, self.likelihoods, self.fit.tokens, self._sites)
+        return self._wording("body", view)
 
     @cached_property
     def whole(self) -> Wording:
@@ -91,14 +93,14 @@ class Batch:
         view = self.body.view
         wanted = ~is_long(view.words) | (self.windows.sums >= self.fit.least_window)
         texts = passages(view, self.windows, wanted)
-        return self._closely("passage", texts, view.owners[wanted], STYLE_FAMILIES)
+        return self._excerpts("passage", texts, view.owners[wanted])
 
     @cached_property
     def pitch(self) -> Wording:
         """The paragraphs of a body's unfamiliar contacts."""
         mentions = self._pitched
         texts, owners = [each.pitch for each in mentions], [each.post for each in mentions]
-        return self._closely("pitch", texts, owners, STYLE_FAMILIES)
+        return self._excerpts("pitch", texts, owners)
 
     @cached_property
     def anchor(self) -> Wording:
@@ -116,7 +118,7 @@ class Batch:
         owners = sorted({each.post for each in self._pitched})
         fields = [self.readings[post].body for post in owners]
         texts = [without_addresses(each.text[: min(each.read_length, LONGEST_ADVERT)]) for each in fields]
-        return self._closely("advert", texts, owners, STYLE_FAMILIES)
+        return self._excerpts("advert", texts, owners)
 
     @cached_property
     def mentions(self) -> list[Mention]:
@@ -130,6 +132,16 @@ class Batch:
         lacking[[each.post for each in self.mentions]] = False
         return lacking
 
+    def citing(self, honest: Array) -> Batch:
+        """The same posts, with a pitch and an anchor for the familiar links of the honest ones too."""
+        wider = Batch(self.readings, self.likelihoods, self.fit)
+        wider.mentions = [
+            each
+            for each in mentions_in(wider.readings, self.likelihoods)
+            if not each.is_familiar or (honest[each.post] and each.links and each.links[0].form != "image")
+        ]
+        return wider
+
     def has(self, part: str) -> Array:
         """Whether each post has a text in the view of this name."""
         wording: Wording = getattr(self, part)
@@ -139,15 +151,14 @@ class Batch:
     def _pitched(self) -> list[Mention]:
         return pitched(self.mentions)
 
-    def _closely(
-        self,
-        name: str,
-        texts: list[str],
-        owners: list[int] | Array,
-        families: Families = FAMILIES,
-        field: int = BODY,
-    ) -> Wording:
-        view = View(texts, owners, self.readings, families, field=field)
+    def _closely(self, name: str, texts: list[str], owners: list[int] | Array, field: int = BODY) -> Wording:
+        return self._wording(name, View(texts, owners, self.readings, FAMILIES, field=field))
+
+    def _excerpts(self, name: str, texts: list[str], owners: list[int] | Array) -> Wording:
+        view = View(texts, owners, self.readings, STYLE_FAMILIES, shrinkage=EXCERPT_SHRINKAGE)
+        return self._wording(name, view)
+
+    def _wording(self, name: str, view: View) -> Wording:
         return Wording(name, view, self.likelihoods, self.fit.tokens, self._sites)
 
     def _having(self, field: int) -> list[int]:

@@ -30,6 +30,8 @@ STEPS = 5
 MOST_WINDOWS = 12
 # The share of long ordinary bodies whose passage is not read, for speed. At 0.7, the loss is 0.2% lower.
 UNREAD_SHARE = 0.85
+# These views also learn how ham cites its familiar links, which catches a point more of the human-like spam.
+CITED = "pitch", "anchor"
 
 Advance = Callable[[int], None]
 
@@ -167,7 +169,8 @@ def _texts(
 ) -> dict[str, list[Texts]]:
     parts: dict[str, list[Texts]] = {}
     for batch, spam, weight in folds[number].batches(fits[number], ("real", "run", "moved")):
-        for wording in (getattr(batch, name) for name in recipe.views):
+        citing = batch.citing(~spam)
+        for wording in (getattr(citing if name in CITED else batch, name) for name in recipe.views):
             view, owners = wording.view, wording.view.owners
             tokens = {family: presence(found, view.scales[family]) for family, found in view.found.items()}
             shared = weight[owners] / np.bincount(owners)[owners]

@@ -22,7 +22,8 @@ ByEntry = Mapping[str, Array]  # by family: a value for each token of each text
 class View:
     """Each text is from a `field` of the post at its place in `owners`. A token counts once in a text.
 
-    Only tokens within the first `lengths` characters of their texts count, if those are given.
+    Only tokens within the first `lengths` characters of their texts count, if those are given. In `scales`,
+    each text's size is first moved toward the usual one by the share `shrinkage`.
     """
 
     def __init__(
@@ -33,9 +34,10 @@ class View:
         families: Families,
         lengths: Sequence[int] = (),
         field: int = BODY,
+        shrinkage: float = 0,
     ) -> None:
         self.owners, self.readings, self.field = np.array(owners, int), readings, field
-        self.texts, self._families, self._lengths = texts, families, lengths
+        self.texts, self._families, self._lengths, self._shrinkage = texts, families, lengths, shrinkage
 
     @cached_property
     def words(self) -> Words:
@@ -61,9 +63,10 @@ class View:
     @cached_property
     def scales(self) -> ByText:
         """Sums of tokens are multiplied by these, so that texts of all lengths compare."""
+        sizes = {family: np.diff(borders) for family, borders in self._borders.items()}
         return {
-            family: np.sqrt(USUAL_TOKENS / (np.diff(borders) + 10))
-            for family, borders in self._borders.items()
+            family: np.sqrt(USUAL_TOKENS / (size + self._shrinkage * (USUAL_TOKENS - size) + 10))
+            for family, size in sizes.items()
         }
 
     @cached_property
