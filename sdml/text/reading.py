@@ -133,7 +133,7 @@ def _field(written: str, targets: Sequence[Target], html: str, longest: int = LO
     links, others = search(text, hints) if hints else ([], [])
     if links and "<code>" in html:
         code = names_in_code(html)
-        links = [link for link in links if link.target not in code or named_host(link.target)]
+        links = [link for link in links if link.target not in code or named_host(link.target, in_code=True)]
     if links and not written.isascii():
         links = list(as_written(links, written))
     if targets:

@@ -80,7 +80,7 @@ def test_a_domain_is_the_same_domain_however_it_is_written(written):
         ("Find them on Telegram, @PillKing", "handle:telegram/pillking"),
         ("Message @PillKing on Telegram.", "handle:telegram/pillking"),
         ("She is on Instagram as pill_king, so say I sent you", "handle:instagram/pill_king"),
-        ("thanks to pill_king on IG", "handle:instagram/pill_king"),
+        ("thanks to @pill_king on IG", "handle:instagram/pill_king"),
         ("Discord: pillking_04", "handle:discord/pillking_04"),
         ("แอดไลน์ @pillking55", "handle:line/pillking55"),
         ("카톡 pill829", "handle:kakao/pill829"),
@@ -90,10 +90,8 @@ def test_a_domain_is_the_same_domain_however_it_is_written(written):
         ("8 (495) 370-01-58", "phone:4953700158"),
         ("138 8990 1266", "phone:3889901266"),
         ("欢迎咨询 13889901266", "phone:3889901266"),
-        *((form, "domain:quillo.com") for form in ("_quillo.com_", "quillo.com(official)", "quillo,com")),
+        *((form, "domain:quillo.com") for form in ("_quillo.com_", "quillo.com(official)")),
         ("<code>quillo.com</code>", "domain:quillo.com"),
-        ("quillo . net", "domain:quillo.net"),
-        ("quillo.app/buy", "domain:quillo.app"),
         ("t.me/PillKing", "handle:telegram/pillking"),
         ("пример-казино.рф", "domain:xn----8sbnkbelnpkbmd.xn--p1ai"),
         ("best-pills.co.uk", "domain:best-pills.co.uk"),
@@ -126,7 +124,8 @@ def test_a_contact_names_whom_it_reaches(written, contact):
         ),
         *("mobile 2018-04-12 19:30:28.137787+1000", "call 3.14159265358", "hash 7Qq4j9b8003380446e9"),
         *("<code>logger.info</code>", "<code>request.user.store</code>", "console.info(1)", "my_var.com"),
-        *("self.net", "this.state.org", "Xcode.app/Contents", "+40.712776, -74.005974", "ask on Discord"),
+        *("self.net", "array.map/filter", "uma tabela,com duas", "+40.712776, -74.005974", "ask on Discord"),
+        *("chat_id on Telegram", "Discord @everyone", "IG: 0.247", "เรียนออนไลน์ python3", "파이프라인 stage1"),
         "1 + 1 + 2 + 3 + 5 + 8 + 13 + 21 + 34",
     ],
 )
@@ -138,7 +137,7 @@ def test_lists_see_the_hosts_of_addresses_and_doubtful_names():
     assert reading("sales@name.example pills.in setup.py System.IO").hosts == {"name.example", "pills.in"}
 
 
-@pytest.mark.parametrize("written", ["Quillo.App", "quillo dot app", "quillo.app and https://café.example/"])
+@pytest.mark.parametrize("written", ["QuilLo.App", "quillo dot app", "quillo.app and https://café.example/"])
 def test_lists_see_a_doubtful_name_however_it_is_written(written):
     assert reading(written).hosts - {"xn--caf-dma.example"} == {"quillo.app"}
 
@@ -167,8 +166,14 @@ def test_each_link_has_its_form_and_place():
 
 
 def test_a_label_may_name_another_host():
-    labels = ["https://www.microsoft.com/drivers", "(Microsoft.com)", "see microsoft.com", "README.md"]
-    assert list(map(named_host, labels)) == ["www.microsoft.com", "microsoft.com", None, None]
+    labels = [
+        "https://www.microsoft.com/drivers",
+        "(Microsoft.com)",
+        "metamask.io",
+        "see microsoft.com",
+        "README.md",
+    ]
+    assert list(map(named_host, labels)) == ["www.microsoft.com", "microsoft.com", "metamask.io", None, None]
 
 
 def test_a_typed_link_is_the_start_of_the_links_under_it():

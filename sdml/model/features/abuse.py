@@ -26,7 +26,7 @@ _QUOTED = re.compile(r"\"[^\"]*\"|\B'[^']*'\B|<<[^>]*>>")
 # Markup sets off words that a post only mentions, as quotation marks do.
 _SET_OFF = re.compile(r"<(blockquote|code|em|i)\b(?:[^<]++|<(?!/?\1\b))*+</\1>")
 # A repeating decimal or a long sum is on a few keys too.
-_FORMULA = re.compile(r"\$|\w[.+=]\d")
+_FORMULA = re.compile(r"\$|\d[.,+=]\d")
 # A longer post has more to it than the insult.
 LONGEST_INSULT = 300
 FEWEST_CHARACTERS = 20
@@ -54,7 +54,8 @@ def _own_words(reading: Reading, field: int) -> str:
     """The text without what it quotes. Where that is all of it, it quotes nobody."""
     body, set_off = _SET_OFF.subn(" ", reading.post.body or "")
     rest = read(replace(reading.post, body=body)) if set_off else reading
-    return _QUOTED.sub("", rest.field(field).text).strip() or reading.field(field).text
+    text = _QUOTED.sub("", rest.field(field).text)
+    return text if any(map(str.isalpha, text)) else reading.field(field).text
 
 
 def _is_aimed(text: str, rude: list[str]) -> bool:

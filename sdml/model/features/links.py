@@ -73,7 +73,7 @@ def _pictures(batch: Batch) -> dict[tuple[int, int], str]:
         for picture, anchor in pairwise(batch.readings[post].body.links)
         if picture.form == "image"
         and anchor.form == "anchor"
-        and anchor.end - len(anchor.target) - picture.end <= 2
+        and not batch.readings[post].body.text[picture.end : anchor.end - len(anchor.target)].strip()
     }
 
 

@@ -19,8 +19,8 @@ _FILE_TYPES = frozenset([*_SOURCE_FILES, *_OTHER_FILES.split()])
 _NO_NAMES = """asp vb ado json dot java javax system self c f ml the a an and or of in to for is my
     your this that with from on it as at by"""
 _NOT_A_NAME = frozenset(_NO_NAMES.split())
-# A package's name runs backwards, and an attribute's starts with its object.
-_ROOTS = "com.", "org.", "java.", "android.", "system.", "self.", "this."
+# A package's name runs backwards.
+_ROOTS = "com.", "org.", "java.", "android.", "system."
 # What comes before a file's name, a variable's or the rest of an identifier.
 _IN_A_NAME = lazy(r"(?:[/\\$]|\w_)\Z")
 
@@ -41,15 +41,14 @@ def is_address(text: str, start: int, dot: int, end: int, *, in_code: bool, doub
         return False
     if text[end : end + 1] == "(" and (in_code or ending != "com"):  # a call
         return False
-    is_web_path = has_path and not in_code and text[start : end + 2].islower()
-    if ending in (_SOURCE_FILES if doubtful or is_web_path else _FILE_TYPES):
+    if ending in (_SOURCE_FILES if doubtful else _FILE_TYPES):
         return False
     if ending in ("com", "org", "example"):
         return (len(name) > 1 and ending != "example") or written_ending == "example"
     if name in SECOND_LEVELS:
         return len(ending) == 2 and "." in names
     # "Json.NET", "System.IO" and "the end.It" change case at the dot.
-    is_styled = (text[start:end].isupper() and len(name) > 5) or (doubtful and text[start:end].istitle())
+    is_styled = (text[start:end].isupper() and len(name) > 5) or (doubtful and written_ending.istitle())
     if not (written_ending.islower() or is_styled):
         return False
     if ending in _SURE_ENDINGS or doubtful:

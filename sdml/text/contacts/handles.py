@@ -10,7 +10,7 @@ from sdml.text.patterns import lazy
 _APPS = {
     "telegram": "telegram|tele gram|tg|телеграмм|телеграм|тг|텔레그램|电报",
     "skype": "skype",
-    "wechat": "wechat|weixin|vx|微信|薇信|威信|v信",
+    "wechat": "wechat|weixin|微信|薇信|威信|v信",
     "qq": "qq|q微|q薇|q/微|q/薇|扣扣",
     "icq": "icq",
     "instagram": "instagram|insta|ig",
@@ -20,7 +20,7 @@ _APPS = {
     "kakao": "kakaotalk|kakao|카카오톡|카톡",
     "kik": "kik",
     "wickr": "wickr",
-    "line": "line id|ไลน์|라인",
+    "line": "line id|แอดไลน์|ไอดีไลน์",
 }
 _APP_OF = {name: app for app, names in _APPS.items() for name in names.split("|")}
 _ANY_APP = "|".join(filter(str.isascii, _APP_OF))
@@ -36,10 +36,9 @@ _HANDLE = lazy(
     r"(?=(?P<name>(?:live:)?[a-z0-9][a-z0-9_.-]{3,30}[a-z0-9])(?![\w@(/]|\.\w))",
     re.ASCII,
 )
-# With no at sign, only an underscore tells a name from a word.
-_NAME_FIRST = lazy(
-    rf"(?<![\w.@])(?:@|(?=[a-z0-9]++_))(\w[\w.]{{3,30}}\w)\W{{1,4}}(?:on|via|at) ({_ANY_APP})\b", re.ASCII
-)
+_NAME_FIRST = lazy(rf"@(?<![\w.]@)(\w[\w.]{{3,30}}\w) (?:on|via|at) ({_ANY_APP})\b", re.ASCII)
+# A decimal, a version, or Discord's word for a whole channel.
+_NO_NAME = lazy(r"v?\d+(?:\.\d+)+|everyone")
 
 
 def handles(lower: str) -> Iterator[tuple[str, int]]:
@@ -69,5 +68,5 @@ def handles(lower: str) -> Iterator[tuple[str, int]]:
                 or (introduced and not name.isalpha())
                 or "live:" in name
             )
-        if is_handle:
+        if is_handle and not _NO_NAME.fullmatch(name):
             yield f"handle:{app}/{name}", match.end("name")

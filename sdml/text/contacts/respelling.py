@@ -7,8 +7,7 @@ from sdml.text.patterns import lazy
 
 _MAIL_PROVIDERS = "gmail|googlemail|yahoo|ymail|hotmail|outlook|aol|icloud|protonmail|proton|yandex|gmx|zoho"
 HINT = (
-    r"[\[({<] ?(?:\.|dot|at|@) ?[\])}>]| dot [a-z]|-dot-com"
-    r"|[a-z0-9](?:(?: \. ?|\. )(?:com|org)| \. net|,com)\b"
+    r"[\[({<] ?(?:\.|dot|at|@) ?[\])}>]| dot [a-z]|-dot-com|[a-z0-9](?: \. ?|\. )(?:com|org)\b"
     rf"|(?: at |@ | @)(?:{_MAIL_PROVIDERS})|@(?:{_MAIL_PROVIDERS})(?:[^.]|\. |$)"
 )
 
@@ -17,7 +16,6 @@ _RESPELLED = lazy(
     r"(?<=[a-z0-9])(?:(?P<sure> ?[\[({<] ?(?:\.|dot) ?[\])}>] ?)"
     r"|(?P<dot> dot (?!net (?:project|core|framework|app|dev))|-dot-(?=com\b)"
     r"|(?: \. ?|\. )(?=(?-i:com|org)\b(?![.-]\w))(?<!\bthe \.)"
-    r"| \. (?=net\b)|,(?=com\b(?![.,-]\w))"
     r"|(?:(?<=@gmail)|(?<=@yahoo)|(?<=@hotmail)|(?<=@outlook))(?:[,.]? {1,3}|,)(?=com\b))"
     rf"| ?[\[({{<] ?(?:at|@) ?[\])}}>] ?"
     rf"|(?:(?<!look) at | @ ?|@ )(?=(?:{_MAIL_PROVIDERS}){_DOT}[a-z]{{2,3}}\b))"

@@ -97,8 +97,8 @@ def chat_keys(links: Iterable[Link], contacts: Iterable[str]) -> Iterator[str]:
             yield from (f"wa.me/{number}", f"wa.me/+{number}", f"api.whatsapp.com/send?phone={number}")
 
 
-def named_host(label: str) -> str | None:
-    """The host that a label spells out, if the label is an address and could be nothing else.
+def named_host(label: str, *, in_code: bool = False) -> str | None:
+    """The host that a label spells out, if the label is an address and nothing else.
 
     >>> named_host("https://www.microsoft.com/drivers"), named_host("logger.info"), named_host("this page")
     ('www.microsoft.com', None, None)
@@ -108,7 +108,9 @@ def named_host(label: str) -> str | None:
         return None
     end = len(re.split("[/?#:]", word[1], maxsplit=1)[0])
     dot = word[1].rfind(".", 0, end)
-    is_named = "://" in word[1] or is_address(word[1], 0, dot, end, in_code=True, doubtful=False)
+    # An ending that is longer than a country's may be a word, and so the name of a method or an attribute.
+    in_code = in_code or len(word[1][dot + 1 : end]) > 2
+    is_named = "://" in word[1] or is_address(word[1], 0, dot, end, in_code=in_code, doubtful=False)
     return link.host if is_named else None
 
 
