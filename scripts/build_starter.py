@@ -4,6 +4,7 @@ python scripts/build_starter.py CORPUS
 """
 
 import argparse
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,10 @@ from sdml.model.counts.vocabulary import vocabulary_of
 from sdml.model.training.fit import fit
 from sdml.model.training.probes import ORDINARY, make_probes
 from sdml.pipeline.parallel import in_parallel
+from sdml.post import Post
 from sdml.store.models.starter import STARTER_FILE, save_starter
+from sdml.text.reading import read
+from sdml.text.urls.popularity import OBSCURE, popularity
 
 # These keep the file small, and the model quick to load.
 LIMITS = {"word": 200_000, "pair": 700_000, "site word": 300_000}
@@ -31,15 +35,33 @@ PROBED = {
 }
 
 
+def citations(some):
+    """A link to each real site that invented honest posts cite more than once, and no spam does.
+
+    Each site of the network has its own, such as tio.run for code golf, and the real ham covers few sites.
+    """
+    domains = {"ham": Counter(), "spam": Counter()}
+    for each in some:
+        if each.post.label == "spam" or each.kind == "invented ham":
+            domains[each.post.label].update({link.domain for link in read(each.post).links})
+    return [
+        Post(label="ham", body=f"https://{domain}/")
+        for domain, posts in domains["ham"].items()
+        if posts > 1 and domain not in domains["spam"]
+        if not domain.endswith(".com") or popularity(domain) > OBSCURE  # the made-up ones end in .com
+    ]
+
+
 def build_starter(some):
-    vocabulary, sample = vocabulary_of([each.post for each in some]).pruned(LIMITS), as_sample(some)
+    vocabulary = vocabulary_of([each.post for each in some if each.counted]).pruned(LIMITS)
+    sample = as_sample(some)
     fitted, ratios = fit(vocabulary.counts, sample, in_parallel, recipe=RECIPE)
     # Someone may own a domain or a name that an invented post happens to use.
-    real = vocabulary_of([each.post for each in some if not each.kind.startswith("invented")])
-    vocabulary.counts["contact"] = real.counts["contact"]
+    real = [each.post for each in some if not each.kind.startswith("invented")]
+    vocabulary.counts["contact"] = vocabulary_of(real + citations(some)).counts["contact"]
     kinds = [PROBED.get(each.kind, "") for each in some]
     probes = make_probes(sample, kinds, ratios, Likelihoods(vocabulary.counts), fitted)
-    return Starter(vocabulary, fitted, probes, np.unique(sample.fingerprints()))
+    return Starter(vocabulary, fitted, probes, np.unique(sample.fingerprints()[sample.copies > 0]))
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ WEIGHTS = {
     "profile spam": 2,
     "spammers' pages": 4,
     "ordinary, unseen site": 3,
-    "invented ham": 2,
+    "invented ham": 1.3,
     "invented spam": 0.5,
 }
 # These sites are split by time, to fit what a site's own words are worth. The others are left out whole, as
@@ -49,7 +49,7 @@ SITE_FOLDS = {
 # Spammers pad, so the starter is made to expect it. Reading each post as a whole too would halve the
 # speed of scoring, for 1% less loss. So large a corpus can bear loose weights: at a firmness of 1, two points
 # less of the human-like spam was flagged, with as many false alarms.
-RECIPE = Recipe(padded_share=0.5, views=("title", "passage", "pitch", "anchor", "advert"), firmness=0.1)
+RECIPE = Recipe(padded_share=0.7, views=("title", "passage", "pitch", "anchor", "advert"), firmness=0.1)
 LARGEST_BLOG = "eduardoboucas/popcorn"
 
 
@@ -57,6 +57,7 @@ class Example(NamedTuple):
     post: Post
     kind: str
     fold: int = -1
+    counted: bool = True  # in the likelihoods. Every example teaches the corrections and the weights
 
 
 def records(corpus, *names):
@@ -81,13 +82,13 @@ def web_spam(corpus):
     return [as_post(row | {"body": html.unescape(row["body"])}) for row in records(corpus, "web-spam")]
 
 
-def invented():
+def invented(name):
     """Posts that a language model wrote, for the kinds of spam and of honest posts that the real data lacks.
 
     No published figure is measured on them. The marks of fiction, ".example" and 555, are replaced here so
     that they teach nothing.
     """
-    chance, lines = random.Random(0), Path(__file__).with_name("starter_invented.jsonl").read_text("utf-8")
+    chance, lines = random.Random(0), Path(__file__).with_name(f"starter_{name}.jsonl").read_text("utf-8")
     lines = re.sub("555", lambda _: str(chance.randrange(220, 1000)), lines.replace(".example", ".com"))
     return [as_post(json.loads(line)) for line in lines.split("\n") if line]
 
@@ -117,14 +118,19 @@ def examples(corpus):
         yield Example(post, "profile spam", fold_of(post.body.split()[0]))  # often its author's name
     for row in records(corpus, "seo-pages"):
         yield Example(as_post(row), "spammers' pages", fold_of(row["campaign"]))
-    for number, post in enumerate(invented()):
-        kind = "invented spam title" if post.label == "spam" and not post.body else f"invented {post.label}"
-        yield Example(post, kind, number // 8 % FOLDS)  # neighbours are of a kind
+    # The look-alikes are spam that is mostly honest words, and honest posts that resemble spam. Counting
+    # their words cost a point of the real comment spam, and two of the profile spam.
+    for name, counted in ("invented", True), ("look_alikes", False):
+        for number, post in enumerate(invented(name)):
+            is_title = post.label == "spam" and not post.body
+            kind = "invented spam title" if is_title else f"invented {post.label}"
+            yield Example(post, kind, number // 8 % FOLDS, counted)  # neighbours are of a kind
 
 
 def as_sample(some):
-    weights, groups = (
-        np.array([WEIGHTS.get(each.kind, 1) for each in some]),
-        np.array([each.fold for each in some]),
+    return replace(
+        read_sample([each.post for each in some]),
+        copies=np.array([each.counted for each in some], int),
+        weights=np.array([WEIGHTS.get(each.kind, 1) for each in some]),
+        groups=np.array([each.fold for each in some]),
     )
-    return replace(read_sample([each.post for each in some]), weights=weights, groups=groups)

@@ -5,5 +5,5 @@ lazy from sdml.errors import SdmlError
 lazy from sdml.model.score import Clue, Score
 lazy from sdml.scoring.detector import Detector
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 __all__ = ["Clue", "Detector", "Score", "SdmlError"]

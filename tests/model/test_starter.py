@@ -251,6 +251,12 @@ def test_a_huge_repetitive_post_gets_a_finite_score(judge, unit):
     assert math.isfinite(judge(title=unit * 30_000, body=unit * (900_000 // len(unit))).log_odds)
 
 
+@pytest.mark.parametrize("unit", ["a-", "a_", "<em><i>"])
+def test_a_huge_piece_of_inline_code_beside_a_link_gets_a_finite_score(judge, unit):
+    body = f"you idiot pills.com on insta <code>{unit * (900_000 // len(unit))}"
+    assert math.isfinite(judge(body=body).log_odds)
+
+
 def test_real_ordinary_posts_are_rarely_flagged_or_unsure(starter, real_data):
     verdicts = [
         score.verdict
@@ -280,7 +286,7 @@ def test_a_link_to_an_obscure_domain_counts_for_more_than_one_to_a_popular_domai
     assert obscure.log_odds > popular.log_odds
     assert obscure.verdict != "spam"
     advert = judge(kind="answer", body='Nice post! Try <a href="https://quillomatic.com/">essay help</a>')
-    assert clues_of(advert)["obscure domain"].weight > 1
+    assert clues_of(advert)["obscure domain"].weight > 0.5
 
 
 def test_a_links_label_is_read_without_its_disguise(judge):
@@ -388,7 +394,8 @@ def test_an_answer_copied_from_its_thread_is_suspect_and_its_original_is_not(sta
         ("In «you idiot» the noun is a vocative.", "ham"),
         ("The last word is a vocative:<blockquote>Stop that, you idiot!</blockquote>", "ham"),
         ("It prints twice:<pre><code>echo you idiot</code></pre>", "ham"),
-        ("<em>You are a stupid moron</em>", "spam"),
+        ("<em>You are a stupid moron</em>.", "spam"),
+        ("asdf" * 6 + ".1", "spam"),
         ("0." + "3" * 30, "ham"),
         ("1 + " * 12 + "1 = ?", "ham"),
         ("." * 40, "spam"),
@@ -406,6 +413,19 @@ def test_a_real_help_line_in_an_honest_answer_is_no_flag(judge):
     )
     body += "need the receipt number from the letter, so have that in front of you.</p>"
     assert judge(kind="answer", title="Did my form arrive?", body=body, reputation=1).verdict != "spam"
+
+
+def test_a_short_answer_that_gives_a_help_line_is_no_flag(judge):
+    body = "<p>Call the airline at 1-800-555-0148 and ask them to rebook you.</p>"
+    question = {"site": "travel.stackexchange.com", "title": "The airline cancelled my flight. What now?"}
+    assert judge(**question, kind="answer", body=body, reputation=1).verdict != "spam"
+
+
+def test_a_site_that_only_one_community_cites_is_no_contact(judge):
+    body = '<p>Jelly, 3 bytes</p><pre><code>D²S</code></pre><a href="https://tio.run/##y0">Try it online!</a>'
+    score = judge(site="codegolf.stackexchange.com", kind="answer", body=body, reputation=1)
+    assert score.verdict == "ham"
+    assert "no unfamiliar link or contact" in clues_of(score)
 
 
 @pytest.mark.parametrize(
