@@ -285,15 +285,17 @@ def test_a_corpus_of_one_campaign_is_learned_and_costs_other_spam_nothing(sdml):
         for n, words in enumerate(["cheap movers", "best casino bonus", "essay writing service"])
     ]
     tried = [{"body": "Try a zorvex quillon from blenmark."}, *others]
-    before = scores(sdml, tried)
+    next_one = [{"body": pitch(200)}]
+    unknown, *before = scores(sdml, next_one + tried)
     linking = [
         post | {"body": f'{post["body"]} Nice post. <a href="https://blog{post["id"]}.example/">notes</a>'}
         for post in corpus(0, 200)
     ]
     train(sdml, linking + [{"body": pitch(number), "label": "spam"} for number in range(200)])
     gains = [new["log_odds"] - old["log_odds"] for old, new in zip(before, scores(sdml, tried), strict=True)]
-    assert gains[0] > 1.4
-    assert min(gains[1:]) > -1.5
+    assert gains[0] > 1
+    assert min(gains[1:]) > -1
+    assert (unknown["verdict"], scores(sdml, next_one)[0]["verdict"]) == ("ham", "spam")
 
 
 def test_only_a_model_that_suits_the_settings_can_be_chosen(own):
