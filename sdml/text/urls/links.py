@@ -83,7 +83,7 @@ def link_key(link: Link) -> str:
 
 
 def chat_keys(links: Iterable[Link], contacts: Iterable[str]) -> Iterator[str]:
-    """The keys of all the links that open the same chats on Telegram and WhatsApp as these do.
+    """The keys of the usual links that open the same chats on Telegram and WhatsApp as these do.
 
     >>> list(chat_keys([], ["handle:telegram/name"]))
     ['t.me/name', 't.me/s/name']
